@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/backend.h"
+
+namespace porcini::cuda {
+
+/// What this machine offers.
+struct Survey {
+  /// Each usable GPU, as "NVIDIA H100 (sm_90, 80 GiB)". Empty if the back end cannot run.
+  std::vector<std::string> devices;
+  /// Versions, empty where the library did not load.
+  std::string driver;
+  std::string nvrtc;
+  /// Why `devices` is empty, and what to install.
+  std::string problem;
+};
+
+/// Folders to search for NVIDIA's libraries, after the system's. Call it before `survey`.
+void add_library_folder(const std::string& folder);
+
+/// Looks once, and never raises. It is quick where there is no driver.
+const Survey& survey();
+
+/// The back end of `survey().devices[ordinal]`.
+Backend& backend(int ordinal);
+
+}  // namespace porcini::cuda

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "core/buffer.h"
+#include "core/scalar.h"
+#include "transforms/kernel.h"
+
+namespace porcini {
+
+/// A kernel, ready to run on one device. Several threads may run it at once.
+class CompiledKernel {
+ public:
+  virtual ~CompiledKernel() = default;
+
+  /// `slots` and `numbers` are indexed as the kernel's instructions say. A slot's address is
+  /// aligned to its element, and no further.
+  virtual void run(std::byte* const* slots, const Scalar* numbers) const = 0;
+};
+
+/// One device's memory and kernels. Work may run behind the caller, but in the order given, and
+/// a buffer may be dropped while work that uses it is pending.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual Device device() const = 0;
+  virtual Capabilities capabilities() const = 0;
+  virtual std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) = 0;
+
+  /// Raises a memory error if there is no room. `bytes` may be zero.
+  virtual std::shared_ptr<Buffer> allocate(int64_t bytes) = 0;
+  /// Both return once the host's memory may be used again.
+  virtual void upload(std::byte* to, const std::byte* from_host, int64_t bytes) = 0;
+  virtual void download(std::byte* to_host, const std::byte* from, int64_t bytes) = 0;
+  /// Waits for all pending work.
+  virtual void synchronize() = 0;
+};
+
+/// Makes `backend`, which must outlive all use, the one that operators run on.
+/// The CPU's must be the first: it holds the host's side of every transfer.
+void use_backend(Backend& backend);
+
+Backend& current_backend();
+/// The back end last used for `device`.
+Backend& backend_of(Device device);
+
+}  // namespace porcini
