@@ -1,0 +1,150 @@
+#include "backends/cuda/cuda_backend.h"
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "backends/cuda/launcher.h"
+#include "core/error.h"
+
+namespace porcini::cuda {
+namespace {
+
+/// The first to take more than 4 KiB of kernel parameters.
+constexpr Version oldest_driver{12, 1};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Driver& driver, const Compiler& compiler, const Card& card)
+      : context_(driver, card),
+        modules_(context_, compiler, *compiler.target_for(card.architecture)) {}
+
+  Device device() const override { return Device::cuda; }
+  Capabilities capabilities() const override { return {}; }
+
+  std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
+    return make_launcher(kernel, modules_);
+  }
+  std::shared_ptr<Buffer> allocate(int64_t bytes) override { return context_.allocate(bytes); }
+  void upload(std::byte* to, const std::byte* from_host, int64_t bytes) override {
+    context_.upload(to, from_host, bytes);
+  }
+  void download(std::byte* to_host, const std::byte* from, int64_t bytes) override {
+    context_.download(to_host, from, bytes);
+  }
+  void synchronize() override { context_.synchronize(); }
+
+ private:
+  Context context_;
+  Modules modules_;
+};
+
+std::vector<std::string>& library_folders() {
+  static std::vector<std::string> folders;
+  return folders;
+}
+
+Driver open_driver() {
+  try {
+    return Driver{Library("libcuda.so.1")};
+  } catch (const Error& error) {
+    fail(ErrorKind::runtime, "NVIDIA's driver did not load (", error.what(),
+         "); a GPU needs one for CUDA ", oldest_driver.name(), " or later");
+  }
+}
+
+/// A driver runs the code of its own major release, and of earlier ones.
+Compiler open_compiler(Version driver) {
+  std::optional<std::string> reason;
+  for (const int major : {13, 12}) {
+    if (major > driver.major) continue;
+    const std::string name = text("libnvrtc.so.", major);
+    std::vector<std::string> paths{name};
+    for (const std::string& folder : library_folders()) paths.push_back(text(folder, '/', name));
+    for (const std::string& path : paths) {
+      try {
+        return Compiler(Library(path));
+      } catch (const Error& error) {
+        if (!reason) reason = error.what();
+      }
+    }
+  }
+  fail(ErrorKind::runtime, "NVIDIA's compiler library did not load (", *reason,
+       "); run `pip install ", driver.major == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc",
+       "`");
+}
+
+/// NVIDIA's libraries, and the cards that they can drive.
+class Machine {
+ public:
+  Machine() {
+    try {
+      explore();
+    } catch (const std::exception& error) {
+      survey_.problem = error.what();
+    }
+  }
+
+  const Survey& survey() const { return survey_; }
+
+  Backend& backend(int ordinal) {
+    if (cards_.empty()) fail(ErrorKind::runtime, "no GPU can be used: ", survey_.problem);
+    if (ordinal < 0 || ordinal >= std::ssize(cards_)) {
+      fail(ErrorKind::value, "there is no GPU ", ordinal, "; the last is ", cards_.size() - 1);
+    }
+    const std::lock_guard lock(mutex_);
+    return backends_.try_emplace(ordinal, *driver_, *compiler_, cards_[ordinal]).first->second;
+  }
+
+ private:
+  void explore() {
+    const Version version = driver_.emplace(open_driver()).version();
+    survey_.driver = version.name();
+    if (version.is_before(oldest_driver)) {
+      fail(ErrorKind::runtime, "NVIDIA's driver is for CUDA ", version.name(),
+           "; install one for CUDA ", oldest_driver.name(), " or later");
+    }
+    const std::vector<Card> cards =
+        blaming("NVIDIA's driver found no GPU", [&] { return driver_->start(); });
+    survey_.nvrtc = compiler_.emplace(open_compiler(version)).version().name();
+
+    std::string obstacle = "NVIDIA's driver found no GPU";
+    for (const Card& card : cards) {
+      const std::string label = text(card.name, " (sm_", card.architecture, ", ",
+                                     ceil_div(static_cast<int64_t>(card.bytes), 1 << 30), " GiB)");
+      if (!card.has_pools) {
+        obstacle = text(label, " has no stream-ordered memory pools under this driver");
+      } else if (!compiler_->target_for(card.architecture)) {
+        obstacle = text("NVRTC ", survey_.nvrtc, " cannot compile for ", label,
+                        "; install a release of it that can");
+      } else {
+        cards_.push_back(card);
+        survey_.devices.push_back(label);
+      }
+    }
+    if (cards_.empty()) survey_.problem = obstacle;
+  }
+
+  Survey survey_;
+  std::optional<Driver> driver_;
+  std::optional<Compiler> compiler_;
+  std::vector<Card> cards_;
+  std::mutex mutex_;
+  std::map<int, CudaBackend> backends_;
+};
+
+/// Never destroyed: buffers and kernels may be dropped after static destructors have run.
+Machine& machine() {
+  static auto* const instance = new Machine();
+  return *instance;
+}
+
+}  // namespace
+
+void add_library_folder(const std::string& folder) { library_folders().push_back(folder); }
+
+const Survey& survey() { return machine().survey(); }
+
+Backend& backend(int ordinal) { return machine().backend(ordinal); }
+
+}  // namespace porcini::cuda

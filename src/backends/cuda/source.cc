@@ -1,0 +1,204 @@
+#include "backends/cuda/source.h"
+
+#include <array>
+
+#include "core/error.h"
+
+namespace porcini::cuda {
+namespace {
+
+/// Its name in scalar_math.h.
+const char* type_name(DType dtype) {
+  static constexpr std::array<const char*, dtype_count> names{"u8",   "i8",  "u8",  "i16", "u16",
+                                                              "i32",  "u32", "i64", "u64", "f16",
+                                                              "bf16", "f32", "f64", "c64", "c128"};
+  return names[static_cast<size_t>(dtype)];
+}
+
+std::string function_name(const Instruction& instruction) {
+  switch (instruction.op) {
+#define PORCINI_CASE(name, ...) \
+  case Op::name: return #name;
+    PORCINI_SCALAR_OPS(PORCINI_CASE)
+#undef PORCINI_CASE
+    case Op::select: return "select";
+    case Op::cast: return text("cast<", type_name(instruction.dtype), ">");
+    default: fail(ErrorKind::not_implemented, "the CUDA back end has no kernels for patterns");
+  }
+}
+
+/// Its type in folds.cuh.
+std::string fold_name(const Instruction& instruction) {
+  const char* type = type_name(instruction.dtype);
+  if (instruction.op == Op::add) return text("Sum<", type, ">");
+  if (instruction.op == Op::multiply) return text("Product<", type, ">");
+  return text(instruction.opcode == Opcode::arg_reduce ? "Best<" : "Extreme<",
+              instruction.op == Op::maximum ? "true, " : "false, ", type, ">");
+}
+
+const char* pattern_name(Pattern pattern) {
+  if (pattern == Pattern::vector) return "Pattern::vector";
+  return pattern == Pattern::uniform ? "Pattern::uniform" : "Pattern::strided";
+}
+
+/// Writes the `Program` that sweep.cuh describes. In it, `v3` is the value of instruction 3, `r3`
+/// is its running reduction, and `t3` is the pack of transfer 3.
+class Writer {
+ public:
+  Writer(const Kernel& kernel, const Structure& structure)
+      : kernel_(kernel), structure_(structure) {
+    for (int i = 0; i < std::ssize(structure.transfers); ++i) declare_transfer(i);
+    for (int i = 0; i < std::ssize(kernel.instructions); ++i) translate(i);
+  }
+
+  std::string source() const {
+    const size_t operands = structure_.transfers.size();
+    const size_t rank = kernel_.domain.size();
+    const bool reduces = structure_.form == Form::reduction;
+    // clang-format off
+    return text(
+        "#include \"backends/cuda/device/sweep.cuh\"\n\n"
+        "using namespace porcini::cuda;\n\n"
+        "struct Program {\n"
+        "  using Index = ", structure_.wide ? "i64" : "i32", ";\n"
+        "  using Place = Point<Index, ", operands, ">;\n"
+        "  static constexpr int fixed_rank = ", structure_.fixed_axes.size(), ";\n"
+        "  static constexpr int swept_rank = ", structure_.swept_axes.size(), ";\n"
+        "  static constexpr int unroll = ", structure_.unroll, ";\n\n"
+        "  struct Inputs {\n", inputs_, "  };\n\n"
+        "  struct Totals {\n", totals_,
+        "    void merge(const Totals& other) {\n",
+               each_point(structure_.results_per_item(), merges_),
+        "    }\n"
+        "  };\n\n"
+        "  static Inputs fetch(const Arguments& args, const Place& at) {\n"
+        "    Inputs in;\n", loads_,
+        "    return in;\n"
+        "  }\n\n"
+        "  static void compute(const Arguments& args, const Place& at, const Inputs& in,\n"
+        "                      Totals& totals) {\n",
+             compute_.source(structure_.width),
+        "  }\n\n"
+        "  static void finish(const Arguments& args, const Place& at, const Totals& totals) {\n",
+             finish_.source(structure_.results_per_item()),
+        "  }\n"
+        "};\n\n"
+        "extern \"C\" __global__ void __launch_bounds__(block_threads) ", entry_name, "(\n"
+        "    const __grid_constant__ Launch launch,\n"
+        "    const __grid_constant__ Pack<Operand, ", operands, "> operands,\n"
+        "    const __grid_constant__ Pack<Number, ", numbers_ + 1, "> numbers,\n"
+        "    const __grid_constant__ Pack<Axis, ", rank, "> axes,\n"
+        "    const __grid_constant__ Pack<long, ", rank * operands, "> strides) {\n"
+        "  ", reduces ? "run_reduction" : "run_map",
+        "<Program>({launch, operands.at, numbers.at, axes.at, strides.at});\n"
+        "}\n");
+    // clang-format on
+  }
+
+ private:
+  static std::string each_point(int count, const std::string& statements) {
+    if (statements.empty()) return "";
+    return text("#pragma unroll\n    for (int i = 0; i < ", count, "; ++i) {\n", statements,
+                "    }\n");
+  }
+
+  /// A function that declares packs, fills them a point at a time, and stores them.
+  struct Body {
+    std::string packs;
+    std::string loop;
+    std::string stores;
+
+    std::string source(int points) const { return packs + each_point(points, loop) + stores; }
+  };
+
+  static std::string operand(int transfer) {
+    return text("args.operands[", transfer, "], at.offsets[", transfer, "]");
+  }
+
+  void declare_transfer(int index) {
+    const Transfer& transfer = structure_.transfers[index];
+    if (transfer.opcode == Opcode::gather || transfer.opcode == Opcode::scatter) return;
+    const bool is_result = transfer.opcode >= Opcode::reduce;
+    const int width = is_result ? structure_.results_per_item() : structure_.width;
+    const char* type = type_name(transfer.dtype);
+    const std::string pack =
+        text("    Pack<", type, ", ", width * transfer.siblings, "> t", index, ";\n");
+    const std::string how = text("<", type, ", ", pattern_name(transfer.pattern), ", ", width, ", ",
+                                 transfer.siblings, ">(", operand(index));
+    if (transfer.opcode == Opcode::load) {
+      inputs_ += pack;
+      loads_ += text("    in.t", index, " = load", how, ");\n");
+    } else {
+      Body& body = is_result ? finish_ : compute_;
+      body.packs += pack;
+      body.stores += text("    store", how, ", t", index, ");\n");
+    }
+  }
+
+  /// The element of the current point, in the pack of the instruction at `position`.
+  std::string element(int position) const {
+    const auto [transfer, sibling] = structure_.routes[position];
+    return text("t", transfer, ".at[i * ", structure_.transfers[transfer].siblings, " + ", sibling,
+                "]");
+  }
+
+  std::string statement(int position) {
+    const Instruction& instruction = kernel_.instructions[position];
+    const int transfer = structure_.routes[position].transfer;
+    const char* type = type_name(instruction.dtype);
+    const std::string yield = text("const ", type, " v", position, " = ");
+    std::string args;
+    for (const int arg : instruction.args) args += text(args.empty() ? "v" : ", v", arg);
+
+    switch (instruction.opcode) {
+      case Opcode::load: return text(yield, "in.", element(position));
+      case Opcode::number:
+        return text(yield, "same_bits<", type, ">(args.numbers[", numbers_++, "])");
+      case Opcode::apply:
+        return text(yield, "porcini::scalar::", function_name(instruction), "(", args, ")");
+      case Opcode::gather:
+        return text(yield, "gather<", type, ">(", operand(transfer), ", i, ", args, ")");
+      case Opcode::store: return text(element(position), " = ", args);
+      case Opcode::scatter:
+        return text("scatter(args.launch, ", operand(transfer), ", at.item, at.step, ", args, ")");
+      default:
+        return structure_.sweeps_innermost
+                   ? text("totals.r", position, "[0].take(", args, ", at.step * ", structure_.width,
+                          " + i)")
+                   : text("totals.r", position, "[i].take(", args, ", at.step)");
+    }
+  }
+
+  void translate(int position) {
+    compute_.loop += text("      ", statement(position), ";\n");
+    const Instruction& instruction = kernel_.instructions[position];
+    if (!instruction.reduces()) return;
+    const std::string fold = text("r", position);
+    const int transfer = structure_.routes[position].transfer;
+    totals_ +=
+        text("    ", fold_name(instruction), " ", fold, "[", structure_.results_per_item(), "];\n");
+    merges_ += text("      ", fold, "[i].merge(other.", fold, "[i]);\n");
+    finish_.loop += text("      t", transfer, ".at[i] = totals.", fold, "[i].value;\n");
+    if (instruction.opcode == Opcode::arg_reduce) {
+      finish_.loop += text("      t", transfer + 1, ".at[i] = totals.", fold, "[i].position;\n");
+    }
+  }
+
+  const Kernel& kernel_;
+  const Structure& structure_;
+  int numbers_ = 0;
+  std::string inputs_;
+  std::string loads_;
+  std::string totals_;
+  std::string merges_;
+  Body compute_;
+  Body finish_;
+};
+
+}  // namespace
+
+std::string generate_source(const Kernel& kernel, const Structure& structure) {
+  return Writer(kernel, structure).source();
+}
+
+}  // namespace porcini::cuda

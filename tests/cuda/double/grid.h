@@ -1,0 +1,19 @@
+#pragma once
+
+#include "hardware.h"
+#include "memory.h"
+
+namespace porcini::cuda::fake {
+
+inline constexpr unsigned warp_size = 32;
+
+enum class Fault { none, out_of_bounds, misaligned, divergence };
+
+/// Runs every thread of a launch, and returns the first fault. One grid may run at a time.
+///
+/// A block's threads are fibers. Each warp runs as far ahead of the next as barriers allow, and the
+/// blocks run last to first, so that code which counts on any other order goes wrong.
+Fault run_grid(const HostKernel& kernel, Dim3 grid, unsigned threads, void** parameters,
+               const Memory& memory);
+
+}  // namespace porcini::cuda::fake
