@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <numeric>
 #include <thread>
@@ -10,6 +11,7 @@
 #include "backends/cuda/cuda_backend.h"
 #include "core/error.h"
 #include "core/strides.h"
+#include "on_card.h"
 #include "programs.h"
 
 namespace porcini::cuda {
@@ -61,14 +63,7 @@ Error error_of(const Work& work) {
   return {ErrorKind::not_implemented, "nothing was raised"};
 }
 
-class CudaBackend : public testing::Test {
- protected:
-  void SetUp() override {
-    if (!survey().devices.empty()) return;
-    ASSERT_EQ(std::getenv("PORCINI_REQUIRE_GPU"), nullptr) << survey().problem;
-    GTEST_SKIP() << survey().problem;
-  }
-};
+using CudaBackend = OnCard;
 
 TEST_F(CudaBackend, OneKernelServesSlotsOfEveryAlignment) {
   const int64_t count = 4096;

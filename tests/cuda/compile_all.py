@@ -32,10 +32,15 @@ def compile_source(source: str, folder: Path, target: str) -> str:
     """What NVRTC has against `source`, given the headers and options recorded in `folder`."""
     recorded = (folder / "options.txt").read_text().split()
     options = [re.sub(r"sm_\d+", target, option) for option in recorded]
-    options.append(f"--include-path={folder / 'include'}")
+    include = folder / "include"
+    headers = [path for path in include.rglob("*") if path.is_file()]
+    texts = c_strings([header.read_text() for header in headers])
+    names = c_strings([str(header.relative_to(include)) for header in headers])
 
     program = ctypes.c_void_p()
-    status = nvrtc().nvrtcCreateProgram(ctypes.byref(program), source.encode(), None, 0, None, None)
+    status = nvrtc().nvrtcCreateProgram(
+        ctypes.byref(program), source.encode(), None, len(headers), texts, names
+    )
     status = status or nvrtc().nvrtcCompileProgram(program, len(options), c_strings(options))
     size = ctypes.c_size_t(1)
     nvrtc().nvrtcGetProgramLogSize(program, ctypes.byref(size))

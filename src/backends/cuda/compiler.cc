@@ -10,14 +10,18 @@ namespace {
 /// The first to have `--minimal`.
 constexpr Version oldest_nvrtc{12, 4};
 
-std::vector<std::string> options_for(int target) {
-  return {text("--gpu-architecture=sm_", target), "--std=c++20",
-          // The headers that the CPU shares have no `__device__`.
-          "--device-as-default-execution-space",
-          // Leaves textures and the device runtime out of what every compilation parses.
-          "--minimal",
-          // Round each operation as the CPU does.
-          "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"};
+std::vector<std::string> options_for(Version nvrtc, int target) {
+  std::vector<std::string> options{
+      text("--gpu-architecture=sm_", target), "--std=c++20",
+      // The headers that the CPU shares have no `__device__`.
+      "--device-as-default-execution-space",
+      // Leaves textures and the device runtime out of what every compilation parses.
+      "--minimal",
+      // Round each operation as the CPU does.
+      "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"};
+  // It would keep a second copy of each kernel, in the driver's cache.
+  if (nvrtc.major >= 13) options.emplace_back("--no-cache");
+  return options;
 }
 
 }  // namespace
@@ -55,7 +59,7 @@ std::optional<int> Compiler::target_for(int architecture) const {
 }
 
 std::string Compiler::compile(const std::string& source, int target) const {
-  const std::vector<std::string> options = options_for(target);
+  const std::vector<std::string> options = options_for(version_, target);
   return cache_.get(text(identity_, options, source), [&] { return build(source, options); });
 }
 

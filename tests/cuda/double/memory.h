@@ -1,10 +1,11 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <map>
-#include <memory>
 
 namespace porcini::cuda::fake {
 
@@ -19,11 +20,13 @@ class Memory {
   /// Zero if there is no room.
   uint64_t allocate(size_t bytes) {
     if (bytes > available()) return 0;
-    const uint64_t address = next_;
-    Block& block = blocks_[address] = {
-        std::make_unique_for_overwrite<Word[]>(bytes / sizeof(Word) + 1), bytes};
+    void* host = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (host == MAP_FAILED) return 0;
     // Fresh memory is not zero. A huge block stays untouched, so that it takes no pages.
-    if (bytes < huge) std::memset(block.words.get(), 0xcd, bytes);
+    if (bytes < huge) std::memset(host, 0xcd, bytes);
+    const uint64_t address = next_;
+    blocks_[address] = {static_cast<std::byte*>(host), bytes};
     used_ += bytes;
     next_ += (bytes / alignment + 2) * alignment;
     return address;
@@ -32,6 +35,7 @@ class Memory {
   bool free(uint64_t address) {
     const auto found = blocks_.find(address);
     if (found == blocks_.end()) return false;
+    munmap(found->second.host, found->second.bytes);
     used_ -= found->second.bytes;
     blocks_.erase(found);
     return true;
@@ -43,13 +47,12 @@ class Memory {
     if (found == blocks_.begin()) return nullptr;
     const auto& [start, block] = *--found;
     if (address - start + bytes > block.bytes) return nullptr;
-    return reinterpret_cast<std::byte*>(block.words.get()) + (address - start);
+    return block.host + (address - start);
   }
 
  private:
-  using Word = std::max_align_t;
   struct Block {
-    std::unique_ptr<Word[]> words;  // NOLINT(modernize-avoid-c-arrays)
+    std::byte* host;
     size_t bytes;
   };
 
