@@ -47,8 +47,8 @@ struct Array {
   const TensorType& type() const { return layout->type; }
   std::byte* data() const { return buffer->data() + byte_offset; }
 
-  /// Whether no other array views this buffer, so that it may be written in place.
-  bool is_sole_view() const { return buffer.use_count() - buffer->loans == 1; }
+  /// How many arrays view this buffer, this one included.
+  int64_t view_count() const { return buffer.use_count() - buffer->loans; }
 };
 
 }  // namespace porcini

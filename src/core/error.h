@@ -8,7 +8,17 @@
 namespace porcini {
 
 /// Each kind becomes the Python exception of that name.
-enum class ErrorKind { type, value, index, key, runtime, memory, not_implemented };
+enum class ErrorKind {
+  type,
+  value,
+  index,
+  key,
+  runtime,
+  memory,
+  not_implemented,
+  /// The elements of a tensor were asked for while it stands for any value in a trace.
+  traced_value,
+};
 
 class Error : public std::runtime_error {
  public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/buffer.h"
@@ -40,6 +41,10 @@ class Backend {
 /// Makes `backend`, which must outlive all use, the one that operators run on.
 /// The CPU's must be the first: it holds the host's side of every transfer.
 void use_backend(Backend& backend);
+
+/// Leaves the choice open until an operator needs it, since starting a GPU is slow and cannot be
+/// undone. `choose` then calls `use_backend`.
+void choose_backend_later(std::function<void()> choose);
 
 Backend& current_backend();
 /// The back end last used for `device`.

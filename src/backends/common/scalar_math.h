@@ -109,7 +109,7 @@ template <Float T> T sin(T x) { return ::sin(x); }
 template <Float T> T cos(T x) { return ::cos(x); }
 template <Float T> T tanh(T x) { return ::tanh(x); }
 template <Float T> T erf(T x) { return ::erf(x); }
-template <Float T> T power(T a, T b) { return ::pow(a, b); }
+template <Float T> T power(T a, T b) { return b == 2 ? a * a : ::pow(a, b); }
 template <Float T> T divide(T a, T b) { return a / b; }
 template <Float T> T mod(T a, T b) { return ::fmod(a, b); }
 

@@ -1,0 +1,10 @@
+"""Tensors, their dtypes, parameters and compiled functions."""
+
+from mindspore.common import dtype, initializer
+from mindspore.common.api import ms_function
+from mindspore.common.dtype import *
+from mindspore.common.parameter import Parameter, ParameterTuple
+from mindspore.common.seed import get_seed, set_seed
+from mindspore.common.tensor import Tensor
+
+jit = ms_function

@@ -1,0 +1,53 @@
+"""Between NumPy's arrays and the engine's tensors."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mindspore.common import dtype as mstype
+from porcini import _core
+
+_PYTHON_DEFAULTS = {mstype.float64: mstype.float32, mstype.complex128: mstype.complex64}
+_ACCEPTED = (np.ndarray, np.generic, list, tuple, range, bool, int, float, complex)
+
+
+def _dtype_of(array: NDArray[Any], data: Any) -> mstype.Type:
+    found = mstype._as_type(array.dtype)
+    if found is None:
+        given = f"has dtype {array.dtype}" if data is array else f"is {reprlib.repr(data)}"
+        raise TypeError(f"Tensor: 'input_data' {given}; expected bools or numbers of 64 bits at most.")
+    return found
+
+
+def view(tensor: _core.Tensor) -> NDArray[Any]:
+    """An array that shares the tensor's memory."""
+    return tensor._lend().view(tensor.dtype.numpy).reshape(tensor.shape)
+
+
+def copied(data: Any, dtype: mstype.Type | None) -> _core.Tensor:
+    """A tensor with a copy of an array, a number, or nested sequences of numbers."""
+    if not isinstance(data, _ACCEPTED):
+        raise TypeError(
+            f"Tensor: 'input_data' is of type {type(data).__name__}; expected a Tensor, a NumPy "
+            "array, a number, or a list or tuple of them."
+        )
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise TypeError("Tensor: 'input_data' is ragged; expected rows of one length.") from error
+    natural = _dtype_of(array, data)
+    if not isinstance(data, np.ndarray | np.generic):
+        natural = _PYTHON_DEFAULTS.get(natural, natural)
+    tensor = _core.Tensor((dtype or natural).code, array.shape)
+    np.copyto(view(tensor), array, casting="unsafe")
+    return tensor
+
+
+def shared(array: NDArray[Any]) -> _core.Tensor:
+    """A tensor in the array's own memory, or in a copy if the engine cannot use that as it is."""
+    if not (array.flags.carray and array.dtype.isnative):
+        return copied(array, None)
+    raw = np.asarray(array).reshape(-1).view(np.uint8)
+    return _core.Tensor(_dtype_of(array, array).code, array.shape, raw)

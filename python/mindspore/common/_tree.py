@@ -1,0 +1,57 @@
+"""Takes the tensors out of nested tuples, lists and dicts, and puts others in their places.
+
+What is left, the outline, is hashable: two trees have equal outlines just when one graph serves both.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from mindspore.common.tensor import Tensor
+
+Outline = tuple[Any, ...]
+
+_BY_VALUE = (bool, int, str, bytes, range, type(None))
+
+
+class _Constant:
+    """A number or a string counts by its value, and any other object by its identity."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        if isinstance(value, float | complex | np.generic | slice):
+            self._key: Any = type(value), repr(value)  # It tells 0.0 from -0.0; NaN equals itself.
+        else:
+            self._key = type(value), value if isinstance(value, _BY_VALUE) else id(value)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Constant) and self._key == other._key
+
+
+def take_apart(tree: Any, tensors: list[Tensor], is_leaf: Callable[[Any], bool]) -> Outline:
+    """Appends the leaves to `tensors`, and returns the outline."""
+    if is_leaf(tree):
+        tensors.append(tree)
+        return Tensor, (tree.dtype, tree.shape)
+    if isinstance(tree, tuple | list):
+        return type(tree), tuple([take_apart(item, tensors, is_leaf) for item in tree])
+    if isinstance(tree, dict):
+        return dict, take_apart(list(tree.items()), tensors, is_leaf)
+    return _Constant, _Constant(tree)
+
+
+def put_together(outline: Outline, tensors: Iterator[Tensor]) -> Any:
+    """The tree with that outline, and the next of `tensors` as its leaves."""
+    kind, contents = outline
+    if kind is Tensor:
+        return next(tensors)
+    if kind is _Constant:
+        return contents.value
+    if kind is dict:
+        return dict(put_together(contents, tensors))
+    items = [put_together(item, tensors) for item in contents]
+    return kind._make(items) if hasattr(kind, "_make") else kind(items)

@@ -1,0 +1,106 @@
+"""A network's state."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mindspore.common import dtype as mstype
+from mindspore.common._operators import apply
+from mindspore.common.initializer import initializer
+from mindspore.common.tensor import Tensor
+
+UNNAMED = "Parameter"
+
+
+class Parameter(Tensor):
+    """A tensor that a cell registers. A compiled graph reads it anew at each call, and may write it."""
+
+    def __init__(
+        self,
+        default_input: Any,
+        name: str | None = None,
+        requires_grad: bool = True,
+        layerwise_parallel: bool = False,
+        parallel_optimizer: bool = True,
+    ) -> None:
+        if not isinstance(name, str | None):
+            raise ValueError(f"Parameter: 'name' is {name!r}; expected a str.")
+        super().__init__(default_input, mstype.int32 if type(default_input) is int else None)
+        self._make_parameter()
+        self.name = name or UNNAMED
+        self.requires_grad = requires_grad
+        self.layerwise_parallel = layerwise_parallel
+        self.parallel_optimizer = parallel_optimizer
+
+    @property
+    def requires_grad(self) -> bool:
+        return self._requires_grad
+
+    @requires_grad.setter
+    def requires_grad(self, value: bool) -> None:
+        if not isinstance(value, bool):
+            raise TypeError(f"Parameter: 'requires_grad' is {value!r}; expected a bool.")
+        self._requires_grad = value
+
+    @property
+    def data(self) -> "Parameter":
+        return self
+
+    def value(self) -> Tensor:
+        """What it holds now."""
+        return self.copy()
+
+    def set_data(self, data: Any, slice_shape: bool = False) -> "Parameter":
+        """Takes new elements, cast to its dtype. Only with `slice_shape` may its shape change."""
+        if not isinstance(data, Tensor | int | float):
+            raise TypeError(f"{self}: 'data' is a {type(data).__name__}; expected a Tensor or number.")
+        if isinstance(data, Tensor):
+            if data.dtype.code > self.dtype.code:
+                raise TypeError(f"{self}: 'data' is {data.dtype}; expected nothing wider than it.")
+            if data.shape != self.shape and not data.size == self.size == 1:
+                if not slice_shape:
+                    raise ValueError(f"{self}: 'data' has shape {data.shape}; expected {self.shape}.")
+                self.assign_value(data.astype(self.dtype))
+                return self
+            data = data.astype(self.dtype, copy=False)
+        elif isinstance(data, float) and self.dtype.code < mstype.float16.code:
+            raise TypeError(f"{self}: 'data' is the float {data}; expected an int.")
+        apply("Assign", self, data)
+        return self
+
+    def clone(self, init: Any = "same") -> "Parameter":
+        """A parameter like this one, with the same elements or those that `init` gives."""
+        same = isinstance(init, str) and init == "same"
+        twin = Parameter(self if same else initializer(init, self.shape, self.dtype))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __repr__(self) -> str:
+        return (
+            f"Parameter (name={self.name}, shape={self.shape}, dtype={self.dtype}, "
+            f"requires_grad={self.requires_grad})"
+        )
+
+    __str__ = __repr__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parameter, (self.asnumpy(),), vars(self)
+
+
+class ParameterTuple(tuple[Parameter, ...]):
+    """Parameters that a cell registers together."""
+
+    __slots__ = ()
+
+    def __new__(cls, iterable: Iterable[Parameter]) -> "ParameterTuple":
+        members = tuple(iterable)
+        for member in members:
+            if not isinstance(member, Parameter):
+                raise TypeError(f"ParameterTuple: got a {type(member).__name__}; expected Parameters.")
+        return super().__new__(cls, members)
+
+    def clone(self, prefix: str, init: Any = "same") -> "ParameterTuple":
+        """A clone of each, named `prefix.name`."""
+        clones = ParameterTuple(member.clone(init) for member in self)
+        for clone in clones:
+            clone.name = f"{prefix}.{clone.name}"
+        return clones

@@ -1,0 +1,6 @@
+"""The parts that networks are built from."""
+
+from mindspore.nn.cell import Cell
+from mindspore.nn.layer.container import CellList, SequentialCell
+
+__all__ = ["Cell", "CellList", "SequentialCell"]

@@ -1,0 +1,233 @@
+"""The base of every network."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from mindspore import context
+from mindspore.common._compiler import Call, current_trace
+from mindspore.common.api import _cell_graph_executor
+from mindspore.common.parameter import UNNAMED, Parameter, ParameterTuple
+from mindspore.common.tensor import Tensor
+from mindspore.parallel import _sharded
+
+_Self = TypeVar("_Self", bound="Cell")
+
+
+class Cell:
+    """A network or a part of one. A subclass defines `construct`, and calling the cell runs that.
+
+    Parameters and cells that are assigned to attributes are registered. With `auto_prefix`, the
+    parameters of a child are renamed by their path from this cell.
+    """
+
+    def __init__(self, auto_prefix: bool = True, flags: dict[str, bool] | None = None) -> None:
+        vars(self).update(_params=OrderedDict(), _cells=OrderedDict(), _birth=current_trace())
+        self._auto_prefix = auto_prefix
+        self._auto_parallel_mode = False
+        self._flags: dict[str, bool] = {}
+        self.training = False
+        self.requires_grad = False
+        self.phase = "train"
+        self.add_flags(**(flags or {}))
+
+    _params: OrderedDict[str, Parameter]
+    _cells: OrderedDict[str, "Cell"]
+    # The trace in which it was made, if any.
+    _birth: object | None
+
+    # Running
+
+    def construct(self, *inputs: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError(f"{self.cls_name} does not define construct.")
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if current_trace() is None:
+            if self._is_sharded():
+                return _sharded.run_as_rank(Call(self, args, kwargs), self.training)
+            if context._in_graph_mode():
+                return Call(self, args, kwargs).run(self.construct)
+        return self.construct(*args, **kwargs)
+
+    def _is_sharded(self) -> bool:
+        return self._auto_parallel_mode and _sharded.is_enabled()
+
+    def compile(self, *inputs: Any) -> None:
+        """Compiles its graph for inputs like these, without running it."""
+        _cell_graph_executor.compile(self, *inputs, phase=self.phase)
+
+    def compile_and_run(self, *inputs: Any) -> Any:
+        """Runs it as a graph, in either mode."""
+        return Call(self, inputs).run(self.construct)
+
+    def set_auto_parallel(self) -> None:
+        """Has this cell partitioned, in the semi_auto_parallel and auto_parallel modes."""
+        self._auto_parallel_mode = True
+
+    # Attributes
+
+    def __getattr__(self, name: str) -> Any:
+        attributes = vars(self)
+        if "_params" not in attributes:
+            raise AttributeError(f"{self.cls_name}: {name!r} was used before Cell.__init__ ran.")
+        for registry in attributes["_cells"], attributes["_params"]:
+            if name in registry:
+                return registry[name]
+        raise AttributeError(f"{self.cls_name!r} object has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_params" not in vars(self) and not isinstance(value, Cell | Parameter | ParameterTuple):
+            object.__setattr__(self, name, value)
+        elif name in self._params and isinstance(value, Tensor | int | float) and not isinstance(value, Parameter):
+            self._params[name].set_data(value)
+        elif current_trace() not in (None, self._birth):
+            raise TypeError(
+                f"{self.cls_name}: construct assigns to {name!r}, which a graph would do only once; "
+                "expected it to be a Parameter."
+            )
+        elif isinstance(value, Parameter):
+            self.insert_param_to_cell(name, value)
+        elif isinstance(value, Cell):
+            self.insert_child_to_cell(name, value)
+            if self._auto_prefix:
+                value.update_parameters_name(f"{name}.")
+        else:
+            self._set_plain(name, value)
+
+    def _set_plain(self, name: str, value: Any) -> None:
+        if value is not None and (name in self._params or name in self._cells):
+            kind = "Parameter" if name in self._params else "Cell"
+            raise TypeError(f"{self.cls_name}: {name!r} is set to {value!r}; expected a {kind}.")
+        self._forget(name)
+        object.__setattr__(self, name, value)
+        if isinstance(value, ParameterTuple):
+            for index, member in enumerate(value):
+                key = f"{name}.{index}" if member.name == UNNAMED else member.name
+                if self._params.get(key, member) is not member:
+                    raise ValueError(f"{self.cls_name}: two parameters are named {key!r}.")
+                member.name, self._params[key] = key, member
+
+    def _forget(self, name: str, keep: object = None) -> None:
+        for registry in vars(self), self._params, self._cells:
+            if registry is not keep:
+                registry.pop(name, None)
+
+    def __delattr__(self, name: str) -> None:
+        getattr(self, name)
+        self._forget(name)
+
+    def insert_param_to_cell(self, param_name: str, param: Parameter) -> None:
+        """Registers a parameter. An unnamed one takes that name."""
+        if not isinstance(param, Parameter):
+            raise TypeError(f"{self.cls_name}: 'param' is {param!r}; expected a Parameter.")
+        self._forget(param_name, keep=self._params)
+        self._params[param_name] = param
+        if param.name == UNNAMED:
+            param.name = param_name
+
+    def insert_child_to_cell(self, child_name: str, child_cell: "Cell") -> None:
+        """Registers a cell, and leaves its parameters' names alone."""
+        if not isinstance(child_cell, Cell):
+            raise TypeError(f"{self.cls_name}: 'child_cell' is {child_cell!r}; expected a Cell.")
+        self._forget(child_name, keep=self._cells)
+        self._cells[child_name] = child_cell
+
+    @property
+    def cls_name(self) -> str:
+        return type(self).__name__
+
+    # Its parts
+
+    def name_cells(self) -> "OrderedDict[str, Cell]":
+        """Its children by name, each once."""
+        first_names = {id(cell): name for name, cell in reversed(self._cells.items())}
+        return OrderedDict((name, cell) for name, cell in self._cells.items() if first_names[id(cell)] == name)
+
+    def cells(self) -> list["Cell"]:
+        return list(self.name_cells().values())
+
+    def cells_and_names(
+        self, cells: set["Cell"] | None = None, name_prefix: str = ""
+    ) -> Iterator[tuple[str, "Cell"]]:
+        """Itself and all below it with their paths, depth first. It skips, and adds to, `cells`."""
+        seen = set() if cells is None else cells
+        if self not in seen:
+            seen.add(self)
+            yield name_prefix, self
+            for name, child in self._cells.items():
+                yield from child.cells_and_names(seen, _path(name_prefix, name))
+
+    def parameters_and_names(
+        self, name_prefix: str = "", expand: bool = True
+    ) -> Iterator[tuple[str, Parameter]]:
+        """Each parameter once, with its path: its own, and with `expand` those of all below it."""
+        seen = set()
+        owners = self.cells_and_names(name_prefix=name_prefix) if expand else [(name_prefix, self)]
+        for path, cell in owners:
+            for name, parameter in cell._params.items():
+                if id(parameter) not in seen:
+                    seen.add(id(parameter))
+                    yield _path(path, name), parameter
+
+    def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
+        return (parameter for _, parameter in self.parameters_and_names(expand=expand))
+
+    def trainable_params(self, recurse: bool = True) -> list[Parameter]:
+        return [each for each in self.get_parameters(recurse) if each.requires_grad]
+
+    def untrainable_params(self, recurse: bool = True) -> list[Parameter]:
+        return [each for each in self.get_parameters(recurse) if not each.requires_grad]
+
+    def parameters_dict(self, recurse: bool = True) -> OrderedDict[str, Parameter]:
+        return OrderedDict((each.name, each) for each in self.get_parameters(recurse))
+
+    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        """Names each parameter `prefix` and then its path."""
+        for path, parameter in self.parameters_and_names(expand=recurse):
+            parameter.name = prefix + path
+
+    def init_parameters_data(self, auto_parallel_mode: bool = False) -> dict[Parameter, Parameter]:
+        """Maps each parameter to itself: an initializer has always run already."""
+        return {each: each for each in self.get_parameters()}
+
+    # Flags
+
+    def add_flags(self: _Self, **flags: bool) -> _Self:
+        """Sets an attribute for each flag."""
+        if flags.get("fp16") or flags.get("fp32"):
+            raise NotImplementedError(f"{self.cls_name}: mixed precision is not implemented.")
+        self._flags.update(flags)
+        for name, value in flags.items():
+            setattr(self, name, value)
+        return self
+
+    def add_flags_recursive(self: _Self, **flags: bool) -> _Self:
+        for _, cell in self.cells_and_names():
+            cell.add_flags(**flags)
+        return self
+
+    def get_flags(self) -> dict[str, bool]:
+        return self._flags
+
+    def set_train(self: _Self, mode: bool = True) -> _Self:
+        """Sets `training` on every cell below too, but `phase` on this one alone."""
+        self.phase = "train" if mode else "predict"
+        return self.add_flags_recursive(training=mode)
+
+    def set_grad(self: _Self, requires_grad: bool = True) -> _Self:
+        self.requires_grad = requires_grad
+        return self
+
+    def extend_repr(self) -> str:
+        """What a subclass wants shown of its settings."""
+        return ""
+
+    def __repr__(self) -> str:
+        if not self._cells:
+            return f"{self.cls_name}<{self.extend_repr()}>"
+        lines = [self.extend_repr(), *(f"({name}): {cell!r}" for name, cell in self._cells.items())]
+        return "\n".join([f"{self.cls_name}<", *filter(None, lines), ">"]).replace("\n", "\n  ")
+
+
+def _path(prefix: str, name: str) -> str:
+    return f"{prefix}.{name}" if prefix else name

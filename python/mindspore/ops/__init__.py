@@ -1,0 +1,6 @@
+"""The operators, as classes and as functions."""
+
+from mindspore.ops import functional, operations
+from mindspore.ops.functional import *
+from mindspore.ops.operations import *
+from mindspore.ops.primitive import Primitive

@@ -1,0 +1,29 @@
+"""A class for each operator in the engine's registry. The build writes this module's stub."""
+
+import warnings
+from typing import Any
+
+from mindspore.ops.primitive import RegisteredPrimitive
+from porcini import _core
+
+__all__: list[str] = []
+
+
+def _define(name: str, base: type, **members: Any) -> type:
+    kind = type(name, (base,), {"__module__": __name__, **members})
+    globals()[name] = kind
+    __all__.append(name)  # noqa: PYI056
+    return kind
+
+
+def _warn_and_init(self: RegisteredPrimitive, *args: Any, **kwargs: Any) -> None:
+    message = f"{type(self).__name__} is deprecated; its new name is {self._definition.name}."
+    warnings.warn(message, DeprecationWarning, stacklevel=2)
+    RegisteredPrimitive.__init__(self, *args, **kwargs)
+
+
+for _each in _core.definitions():
+    if _each.name.isidentifier():  # The others serve Tensor's methods.
+        _kind = _define(_each.name, RegisteredPrimitive, __doc__=_each.doc, _definition=_each)
+        for _name in _each.deprecated_names:
+            _define(_name, _kind, __doc__=f"The old name of {_each.name}.", __init__=_warn_and_init)

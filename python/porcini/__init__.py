@@ -1,0 +1,17 @@
+"""What Porcini has and MindSpore never had. Programs themselves import `mindspore`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from porcini._tools import Plan, kernels, plan, simulate, synchronize
+
+__all__ = ["Plan", "kernels", "plan", "simulate", "synchronize"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # These need `mindspore`, which needs this package, and which `porcini doctor` must not rely on.
+    if name in __all__:
+        return getattr(importlib.import_module("porcini._tools"), name)
+    raise AttributeError(f"module 'porcini' has no attribute {name!r}")

@@ -1,0 +1,49 @@
+"""The `porcini` command."""
+
+import argparse
+import importlib
+import runpy
+import sys
+import traceback
+from pathlib import Path
+
+from porcini import __version__
+
+
+def run(script: str, arguments: list[str]) -> int:
+    """Runs `script` as `python script` would, with NumPy's old names restored."""
+    importlib.import_module("porcini.numpy_aliases")
+    sys.argv = [script, *arguments]
+    sys.path[0] = str(Path(script).resolve().parent)
+    try:
+        runpy.run_path(script, run_name="__main__")
+    except Exception as error:
+        frames = error.__traceback__
+        while frames is not None and frames.tb_frame.f_code.co_filename != script:
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        return 1
+    return 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="porcini", description="Runs MindSpore 1.x programs.")
+    parser.add_argument("--version", action="version", version=f"porcini {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    runner = commands.add_parser("run", help="run a script, with NumPy's old names restored")
+    runner.add_argument("script")
+    runner.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
+    commands.add_parser("doctor", help="say what this installation can use, and what is missing")
+
+    options = parser.parse_args()
+    if options.command == "doctor":
+        from porcini._doctor import examine  # noqa: PLC0415 (a script may set OMP_NUM_THREADS first)
+
+        return examine()
+    if not Path(options.script).is_file():
+        runner.error(f"there is no file {options.script!r}")
+    return run(options.script, options.arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

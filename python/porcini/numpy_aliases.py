@@ -1,0 +1,31 @@
+"""Importing this gives NumPy back the names that scripts of MindSpore 1.x's day use.
+
+`porcini run` does so by itself. In a notebook, `import porcini.numpy_aliases`.
+"""
+
+import numpy as np
+
+_REMOVED = {
+    "bool": bool,
+    "complex": complex,
+    "float": float,
+    "int": int,
+    "long": int,
+    "object": object,
+    "str": str,
+    "unicode": str,
+    "complex_": np.complex128,
+    "float_": np.float64,
+    "string_": np.bytes_,
+    "unicode_": np.str_,
+    "Inf": np.inf,
+    "Infinity": np.inf,
+    "NINF": -np.inf,
+    "NAN": np.nan,
+    "NaN": np.nan,
+    "alltrue": np.all,
+    "product": np.prod,
+}
+
+for _name, _value in _REMOVED.items():
+    vars(np).setdefault(_name, _value)

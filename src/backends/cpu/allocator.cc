@@ -1,0 +1,157 @@
+#include "backends/cpu/allocator.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "backends/cpu/loops.h"
+#include "core/error.h"
+
+namespace porcini::cpu {
+namespace {
+
+constexpr size_t inline_bytes = 64;
+constexpr size_t smallest_cached = 64 << 10;
+constexpr size_t huge_page = 2 << 20;
+
+size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/// Eight sizes to each doubling, so that near sizes share blocks and waste an eighth at most.
+size_t size_class(size_t bytes) {
+  const size_t size = round_up(bytes, std::bit_floor(bytes) / 8);
+  return size < huge_page ? size : round_up(size, huge_page);
+}
+
+void* map_block(size_t size) {
+  const size_t slack = size < huge_page ? 0 : huge_page;
+  void* const mapped =
+      mmap(nullptr, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  if (slack == 0) return mapped;
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % huge_page;
+  std::byte* const block = static_cast<std::byte*>(mapped) + lead;
+  if (lead > 0) munmap(mapped, lead);
+  munmap(block + size, slack - lead);
+  madvise(block, size, MADV_HUGEPAGE);
+  return block;
+}
+
+class BlockCache {
+ public:
+  /// Never destroyed: a buffer may outlive every static object.
+  static BlockCache& instance() {
+    static auto* const cache = new BlockCache;
+    return *cache;
+  }
+
+  /// The block of that size that was freed last, as it is the likeliest to be in the CPU's caches.
+  void* take(size_t size) {
+    const std::lock_guard lock(mutex_);
+    auto found = by_size_.upper_bound(size);
+    if (found != by_size_.begin() && (--found)->first == size) return remove(found);
+    if (void* const block = map_block(size)) return block;
+    shrink_to(0);
+    return map_block(size);
+  }
+
+  void give(void* block, size_t size) {
+    const std::lock_guard lock(mutex_);
+    by_size_.emplace(size, by_age_.insert(by_age_.end(), {block, size}));
+    bytes_ += size;
+    shrink_to(limit_);
+  }
+
+  size_t bytes() {
+    const std::lock_guard lock(mutex_);
+    return bytes_;
+  }
+
+ private:
+  struct Block {
+    void* data;
+    size_t size;
+  };
+  /// Blocks of one size stand in the order in which they were freed.
+  using Index = std::multimap<size_t, std::list<Block>::iterator>;
+
+  /// The lock is held across a fork, so that the child never inherits it from another thread.
+  BlockCache() {
+    const auto unlock = [] { instance().mutex_.unlock(); };
+    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+  }
+
+  void* remove(Index::iterator entry) {
+    void* const block = entry->second->data;
+    bytes_ -= entry->first;
+    by_age_.erase(entry->second);
+    by_size_.erase(entry);
+    return block;
+  }
+
+  void shrink_to(size_t target) {
+    while (bytes_ > target) {
+      const size_t size = by_age_.front().size;
+      munmap(remove(by_size_.lower_bound(size)), size);
+    }
+  }
+
+  std::mutex mutex_;
+  std::list<Block> by_age_;
+  Index by_size_;
+  size_t bytes_ = 0;
+  size_t limit_ = cache_limit();
+};
+
+/// A few elements lie in the buffer itself, which saves an allocation on each small eager call.
+class InlineBuffer final : public Buffer {
+ public:
+  InlineBuffer() : Buffer(Device::cpu, &storage_) {}
+
+ private:
+  alignas(std::max_align_t) std::array<std::byte, inline_bytes> storage_;
+};
+
+class HeapBuffer final : public Buffer {
+ public:
+  explicit HeapBuffer(size_t size) : Buffer(Device::cpu, operator new (size, alignment)) {}
+  ~HeapBuffer() override { operator delete(data(), alignment); }
+
+ private:
+  static constexpr std::align_val_t alignment{cache_line};
+};
+
+class CachedBuffer final : public Buffer {
+ public:
+  CachedBuffer(void* block, size_t size) : Buffer(Device::cpu, block), size_(size) {}
+  ~CachedBuffer() override { BlockCache::instance().give(data(), size_); }
+
+ private:
+  size_t size_;
+};
+
+}  // namespace
+
+std::shared_ptr<Buffer> allocate(int64_t bytes) {
+  const auto wanted = static_cast<size_t>(bytes);
+  if (wanted <= inline_bytes) return std::make_shared<InlineBuffer>();
+  if (wanted < smallest_cached) return std::make_shared<HeapBuffer>(wanted);
+  const size_t size = size_class(wanted);
+  void* const block = BlockCache::instance().take(size);
+  if (block == nullptr) fail(ErrorKind::memory, "the host has no room for ", bytes, " bytes.");
+  return std::make_shared<CachedBuffer>(block, size);
+}
+
+int64_t cached_bytes() { return static_cast<int64_t>(BlockCache::instance().bytes()); }
+
+int64_t cache_limit() {
+  return std::min(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8, int64_t{8} << 30);
+}
+
+}  // namespace porcini::cpu

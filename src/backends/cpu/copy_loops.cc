@@ -1,0 +1,131 @@
+// Loops that move elements.
+
+#include <algorithm>
+#include <cstring>
+
+#include "backends/cpu/element_types.h"
+#include "backends/cpu/loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/copy_loops.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace porcini::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// A row shorter than this does not repay the start of a vector loop.
+constexpr int64_t short_row = 8;
+
+template <int64_t Stride, class T>
+void pack_fixed(T* HWY_RESTRICT to, const T* HWY_RESTRICT from, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) to[i] = from[i * Stride];
+}
+
+template <class T>
+HWY_INLINE void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RESTRICT from,
+                         int64_t from_stride, int64_t count) {
+  if (to_stride == 1) {
+    // With a stride that it knows, the compiler loads whole vectors and shuffles them.
+    switch (from_stride) {
+      case -1: return pack_fixed<-1>(to, from, count);
+      case 0: return pack_fixed<0>(to, from, count);
+      case 1: return pack_fixed<1>(to, from, count);
+      case 2: return pack_fixed<2>(to, from, count);
+      case 3: return pack_fixed<3>(to, from, count);
+      case 4: return pack_fixed<4>(to, from, count);
+      default: break;
+    }
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
+}
+
+template <class T>
+void copy(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block) {
+  // Run down the columns if the rows are short, or if each step along one is a new cache line.
+  const auto reach = [](int64_t a, int64_t b) { return std::max(std::abs(a), std::abs(b)); };
+  const bool rows_leap = reach(to_pitch.column, from_pitch.column) >
+                         std::max(reach(to_pitch.row, from_pitch.row), cache_line);
+  if (block.columns < short_row ? block.rows > block.columns
+                                : block.rows >= short_row && rows_leap) {
+    std::swap(block.rows, block.columns);
+    std::swap(to_pitch.row, to_pitch.column);
+    std::swap(from_pitch.row, from_pitch.column);
+  }
+  for (int64_t row = 0; row < block.rows; ++row) {
+    copy_row(static_cast<T*>(to) + row * to_pitch.row, to_pitch.column,
+             static_cast<const T*>(from) + row * from_pitch.row, from_pitch.column, block.columns);
+  }
+}
+
+void stream_bytes(uint8_t* HWY_RESTRICT to, const uint8_t* HWY_RESTRICT from, int64_t count) {
+  const hn::ScalableTag<uint8_t> d;
+  constexpr int64_t lanes = hn::MaxLanes(d);
+  int64_t i = std::min(elements_to_line(to), count);
+  std::memcpy(to, from, i);
+  for (; i + cache_line <= count; i += cache_line) {
+    for (int64_t j = i; j < i + cache_line; j += lanes) hn::Stream(hn::LoadU(d, from + j), d, to + j);
+  }
+  std::memcpy(to + i, from + i, count - i);
+}
+
+/// Both sides have a column pitch of 1.
+template <class T>
+void stream(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block) {
+  if (to_pitch.row == block.columns && from_pitch.row == block.columns) block = {1, block.size()};
+  for (int64_t row = 0; row < block.rows; ++row) {
+    stream_bytes(reinterpret_cast<uint8_t*>(static_cast<T*>(to) + row * to_pitch.row),
+                 reinterpret_cast<const uint8_t*>(static_cast<const T*>(from) + row * from_pitch.row),
+                 block.columns * int64_t{sizeof(T)});
+  }
+}
+
+template <class T, bool Scatters>
+void look_up(void* values, const Lookup& lookup, Block block) {
+  const auto [table, pitch, indices, extent, stride] = lookup;
+  for (int64_t row = 0; row < block.rows; ++row) {
+    T* HWY_RESTRICT const own = static_cast<T*>(values) + row * block.columns;
+    const int64_t* const row_indices = indices + row * block.columns;
+    for (int64_t i = 0; i < block.columns; ++i) {
+      const int64_t index = row_indices[i];
+      if (index < 0 || index >= extent) {
+        if constexpr (!Scatters) own[i] = T{};
+        continue;
+      }
+      T& entry = reinterpret_cast<T*>(table)[row * pitch.row + i * pitch.column + index * stride];
+      (Scatters ? entry : own[i]) = Scatters ? own[i] : entry;
+    }
+  }
+}
+
+CopyLoop copy_for(DType dtype, bool streaming) {
+  return with_element_size(dtype, [=]<class T>(T) { return streaming ? stream<T> : copy<T>; });
+}
+
+LookupLoop lookup_for(DType dtype, bool scatters) {
+  return with_element_size(
+      dtype, [=]<class T>(T) { return scatters ? look_up<T, true> : look_up<T, false>; });
+}
+
+}  // namespace
+}  // namespace porcini::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace porcini::cpu {
+
+HWY_EXPORT(copy_for);
+CopyLoop find_copy(DType dtype, bool streaming) {
+  return HWY_DYNAMIC_DISPATCH(copy_for)(dtype, streaming);
+}
+
+HWY_EXPORT(lookup_for);
+LookupLoop find_gather(DType dtype) { return HWY_DYNAMIC_DISPATCH(lookup_for)(dtype, false); }
+LookupLoop find_scatter(DType dtype) { return HWY_DYNAMIC_DISPATCH(lookup_for)(dtype, true); }
+
+}  // namespace porcini::cpu
+#endif

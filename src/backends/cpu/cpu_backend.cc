@@ -1,0 +1,45 @@
+#include "backends/cpu/cpu_backend.h"
+
+#include <hwy/targets.h>
+
+#include <cstring>
+
+#include "backends/cpu/allocator.h"
+#include "backends/cpu/interpreter.h"
+
+namespace porcini::cpu {
+namespace {
+
+class CpuBackend final : public Backend {
+ public:
+  Device device() const override { return Device::cpu; }
+  Capabilities capabilities() const override { return {.patterns = true, .mixed_reductions = true}; }
+
+  std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
+    return std::make_unique<Interpreter>(kernel);
+  }
+
+  std::shared_ptr<Buffer> allocate(int64_t bytes) override { return cpu::allocate(bytes); }
+
+  void upload(std::byte* to, const std::byte* from_host, int64_t bytes) override {
+    download(to, from_host, bytes);
+  }
+  void download(std::byte* to_host, const std::byte* from, int64_t bytes) override {
+    if (bytes > 0) std::memcpy(to_host, from, bytes);
+  }
+  void synchronize() override {}
+};
+
+}  // namespace
+
+Backend& backend() {
+  static CpuBackend instance;
+  return instance;
+}
+
+std::string_view instruction_set() {
+  const int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  return hwy::TargetName(usable & -usable);  // The best has the lowest bit.
+}
+
+}  // namespace porcini::cpu

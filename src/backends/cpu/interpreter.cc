@@ -1,0 +1,196 @@
+#include "backends/cpu/interpreter.h"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <array>
+
+#include "backends/cpu/allocator.h"
+#include "backends/cpu/threads.h"
+
+namespace porcini::cpu {
+namespace {
+
+/// Points times instructions: about what it costs to wake a thread.
+constexpr int64_t work_per_thread = 1 << 16;
+/// Coalesced axes have extent 2 or more, and a domain has under 2^63 points.
+constexpr size_t most_loops = 63;
+/// An instruction has at most a single register and a full one.
+constexpr size_t most_registers = size_t{2} * Kernel::max_instructions;
+
+std::byte* thread_scratch(int64_t bytes) {
+  if (bytes == 0) return nullptr;
+  struct alignas(cache_line) Line {
+    std::array<std::byte, cache_line> bytes;
+  };
+  thread_local std::vector<Line> lines;
+  if (std::ssize(lines) < bytes / cache_line) lines.resize(bytes / cache_line);
+  return lines[0].bytes.data();
+}
+
+/// One thread's walk over a run of blocks.
+class Walker {
+ public:
+  Walker(const Schedule& schedule, const Steps& steps, std::byte* const* slots, const Scalar* numbers)
+      : schedule_(schedule), steps_(steps), slots_(slots), numbers_(numbers) {
+    std::byte* const scratch = thread_scratch(steps.scratch_bytes);
+    for (size_t i = 0; i < steps.homes.size(); ++i) registers_[i] = scratch + steps.homes[i];
+  }
+
+  /// Folds start afresh at `begin`, which starts a group or a part of one.
+  void run(int64_t begin, int64_t end) {
+    int64_t rest = begin;
+    for (size_t i = schedule_.loops.size(); i-- > 0;) {
+      index_[i] = rest == 0 ? 0 : rest % schedule_.loops[i].count;
+      if (rest != 0) rest /= schedule_.loops[i].count;
+    }
+    part_start_ = schedule_.parts > 1 ? index_[schedule_.split_loop] : 0;
+    block_ = {0, 0};
+    for (int moved = -1;; moved = advance()) {
+      const Block block{length(schedule_.row_loop), length(schedule_.column_loop)};
+      if (block.rows != block_.rows || block.columns != block_.columns) moved = -1;
+      block_ = block;
+      for (const Step& step : steps_.steps) {
+        if (step.depth >= moved) std::visit(*this, step.action);
+      }
+      if (++begin == end) break;
+    }
+    if (steps_.streams) hwy::FlushStream();
+  }
+
+  void operator()(const Aim& aim) { registers_[aim.target] = address(aim.at); }
+
+  void operator()(const AimAtNumber& aim) {
+    registers_[aim.target] = const_cast<std::byte*>(numbers_[aim.number].data());
+  }
+
+  void operator()(const Pack& pack) {
+    pack.loop(registers_[pack.target], dense(), address(pack.from), pack.from.pitch, block_);
+  }
+
+  void operator()(const Unpack& unpack) {
+    unpack.loop(address(unpack.to), unpack.to.pitch, registers_[unpack.source], dense(), block_);
+  }
+
+  void operator()(const Repeat& repeat) {
+    repeat.loop(registers_[repeat.target], {0, 1}, registers_[repeat.source], {0, 0},
+                {1, block_.size()});
+  }
+
+  void operator()(const Map& map) {
+    std::array<const void*, Map::most_sources> sources;
+    for (size_t i = 0; i < map.sources.size(); ++i) sources[i] = registers_[map.sources[i]];
+    map.loop(registers_[map.target], sources.data(), map.is_single ? 1 : block_.size());
+  }
+
+  void operator()(const LookUp& step) {
+    const auto* indices = reinterpret_cast<const int64_t*>(registers_[step.indices]);
+    step.loop(registers_[step.values],
+              {address(step.table), step.table.pitch, indices, step.axis.extent, step.axis.stride},
+              block_);
+  }
+
+  void operator()(const Fold& fold) {
+    Totals totals{address(fold.values), nullptr, fold.values.pitch, true, 0};
+    for (const int loop : fold.folded) {
+      totals.is_first &= index_[loop] == (loop == schedule_.split_loop ? part_start_ : 0);
+      totals.position = static_cast<int32_t>(index_[loop] * schedule_.loops[loop].step);
+    }
+    if (fold.positions) totals.positions = reinterpret_cast<int32_t*>(address(*fold.positions));
+    fold.loops.fold(totals, registers_[fold.source], block_);
+  }
+
+ private:
+  /// Goes to the next block, and returns the outermost loop that moved.
+  int advance() {
+    int loop = static_cast<int>(schedule_.loops.size()) - 1;
+    while (++index_[loop] == schedule_.loops[loop].count) index_[loop--] = 0;
+    return loop;
+  }
+
+  int64_t length(int loop) const {
+    if (loop < 0) return 1;
+    const Schedule::Loop& along = schedule_.loops[loop];
+    return std::min(along.step, along.extent - index_[loop] * along.step);
+  }
+
+  Pitch dense() const { return {block_.columns, 1}; }
+
+  std::byte* address(const Cursor& cursor) const {
+    int64_t offset = cursor.offset;
+    for (size_t i = 0; i < cursor.advance.size(); ++i) offset += index_[i] * cursor.advance[i];
+    return slots_[cursor.slot] + offset;
+  }
+
+  const Schedule& schedule_;
+  const Steps& steps_;
+  std::byte* const* slots_;
+  const Scalar* numbers_;
+  Block block_;
+  int64_t part_start_;
+  std::array<int64_t, most_loops> index_;
+  std::array<std::byte*, most_registers> registers_;
+};
+
+}  // namespace
+
+Interpreter::Interpreter(const Kernel& kernel)
+    : schedule_(kernel),
+      steps_(kernel, schedule_),
+      most_threads_(element_count(kernel.domain) /
+                    (work_per_thread / std::ssize(kernel.instructions))) {}
+
+void Interpreter::run(std::byte* const* program_slots, const Scalar* numbers) const {
+  std::array<std::byte*, Kernel::max_accesses> addresses;
+  for (size_t i = 0; i < steps_.slots.size(); ++i) addresses[i] = program_slots[steps_.slots[i]];
+  std::byte* const* slots = addresses.data();
+  if (schedule_.parts > 1) return run_in_parts(slots, numbers);
+  const auto run_groups = [&](int64_t begin, int64_t end) {
+    Walker(schedule_, steps_, slots, numbers)
+        .run(schedule_.first_block(begin, 0), schedule_.first_block(end, 0));
+  };
+  if (most_threads_ <= 1) return run_groups(0, schedule_.groups);
+  parallel_for(schedule_.groups, most_threads_, run_groups);
+}
+
+// Each part sees slots of its own, in which the totals that it would share are new memory. The
+// first part uses the real ones, and the others are folded into those in order.
+void Interpreter::run_in_parts(std::byte* const* slots, const Scalar* numbers) const {
+  const int64_t parts = schedule_.parts;
+  std::vector<std::vector<std::byte*>> views(parts, {slots, slots + steps_.slots.size()});
+  std::vector<std::shared_ptr<Buffer>> memory;
+  const auto separate = [&](const Cursor& totals, int64_t bytes) {
+    const int64_t pitch = ceil_div(bytes, cache_line) * cache_line;
+    std::byte* const first = memory.emplace_back(allocate((parts - 1) * pitch))->data();
+    for (int64_t part = 1; part < parts; ++part) views[part][totals.slot] = first + (part - 1) * pitch;
+  };
+  std::vector<const Fold*> shared;
+  for (const Step& step : steps_.steps) {
+    const auto* fold = std::get_if<Fold>(&step.action);
+    if (fold == nullptr || fold->values.advance[schedule_.split_loop] != 0) continue;
+    shared.push_back(fold);
+    separate(fold->values, fold->count * fold->element_size);
+    if (fold->positions) separate(*fold->positions, fold->count * size_of(DType::i32));
+  }
+
+  parallel_for(schedule_.groups * parts, most_threads_, [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t group = task / parts;
+      const int64_t part = task % parts;
+      Walker(schedule_, steps_, views[part].data(), numbers)
+          .run(schedule_.first_block(group, part), schedule_.first_block(group, part + 1));
+    }
+  });
+
+  for (const Fold* fold : shared) {
+    const auto totals_of = [&](int64_t part) {
+      std::byte* const positions = fold->positions ? views[part][fold->positions->slot] : nullptr;
+      return Totals{views[part][fold->values.slot], reinterpret_cast<int32_t*>(positions), {}, false, 0};
+    };
+    for (int64_t part = 1; part < parts; ++part) {
+      fold->loops.merge(totals_of(0), totals_of(part), fold->count);
+    }
+  }
+}
+
+}  // namespace porcini::cpu

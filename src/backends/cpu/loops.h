@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/dtype.h"
+#include "primitives/op.h"
+
+// The inner loops. Each is compiled for every instruction set, and these functions return the best
+// that the machine runs. A register is a block's elements, row after row with no gaps.
+
+namespace porcini::cpu {
+
+inline constexpr int64_t cache_line = 64;
+
+/// How many elements lie between `address` and the next start of a cache line.
+template <class T>
+int64_t elements_to_line(const T* address) {
+  return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(address) % cache_line / sizeof(T));
+}
+
+struct Block {
+  int64_t rows;
+  int64_t columns;
+
+  int64_t size() const { return rows * columns; }
+};
+
+/// How a block lies in memory, in elements.
+struct Pitch {
+  int64_t row;
+  int64_t column;
+};
+
+/// Computes `count` elements. `out` overlaps no input.
+using MapLoop = void (*)(void* out, const void* const* in, int64_t count);
+
+MapLoop find_map(Op op, DType operands, DType result);
+/// Null unless `op` has a loop written by hand, which is faster than `find_map`'s.
+MapLoop find_tuned_map(Op op, DType operands, DType result);
+/// For the overlap patterns. The second box is one for all, if `one_box`.
+MapLoop find_overlap(Op op, bool one_box, bool streaming);
+
+/// Copies a block between any two layouts.
+using CopyLoop = void (*)(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block);
+
+/// A streaming loop writes past the caches. Call `hwy::FlushStream` before others read.
+CopyLoop find_copy(DType dtype, bool streaming);
+
+/// A block of a table, with one more axis that int64 `indices` select along.
+struct Lookup {
+  std::byte* table;
+  Pitch pitch;
+  const int64_t* indices;
+  int64_t extent;
+  int64_t stride;
+};
+using LookupLoop = void (*)(void* values, const Lookup& lookup, Block block);
+
+LookupLoop find_gather(DType dtype);
+LookupLoop find_scatter(DType dtype);
+
+/// The running results of a reduction, for one block. A pitch is 0 along what is folded.
+struct Totals {
+  void* values;
+  /// Of an arg-reduction only.
+  int32_t* positions;
+  Pitch pitch;
+  /// Nothing has been folded into them yet.
+  bool is_first;
+  /// Where the block starts along the folded axis.
+  int32_t position;
+};
+
+struct FoldLoops {
+  void (*fold)(const Totals& totals, const void* values, Block block);
+  /// Folds in `count` totals of a later part of the folded axes.
+  void (*merge)(const Totals& totals, const Totals& later, int64_t count);
+};
+
+FoldLoops find_fold(Op op, DType dtype, bool with_positions);
+
+}  // namespace porcini::cpu

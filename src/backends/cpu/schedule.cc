@@ -1,0 +1,167 @@
+#include "backends/cpu/schedule.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace porcini::cpu {
+namespace {
+
+/// A block's registers should fit the first-level cache.
+constexpr int64_t register_bytes = 32 << 10;
+/// An operand this large does not stay in the second-level cache between passes.
+constexpr int64_t far_bytes = 256 << 10;
+/// Fewer elements do not fill a vector.
+constexpr int64_t short_axis = 16;
+/// From this length on, a row alone repays the cost of starting a block.
+constexpr int64_t long_row = 256;
+/// The rows of a block that some operand crosses: a few cache lines of that operand.
+constexpr int64_t crossing_rows = 32;
+/// Enough pieces of work for a large machine, and the fewest points worth one.
+constexpr int64_t wanted_tasks = 64;
+constexpr int64_t task_points = 1 << 15;
+
+template <class Test>
+bool any_access(const Kernel& kernel, const Test& test) {
+  return std::ranges::any_of(kernel.instructions, [&](const Instruction& instruction) {
+    return !instruction.accesses.empty() && test(instruction, instruction.accesses[0].strides);
+  });
+}
+
+/// Whether several points along `axis` write one element.
+bool folds(const Kernel& kernel, int64_t axis) {
+  return any_access(kernel, [&](const Instruction& instruction, const Dims& strides) {
+    return instruction.writes() && strides[axis] == 0;
+  });
+}
+
+int64_t block_points(const Kernel& kernel) {
+  int64_t total = 0;
+  int64_t widest = 0;
+  for (const Instruction& instruction : kernel.instructions) {
+    total += size_of(instruction.dtype);
+    widest = std::max(widest, size_of(instruction.dtype));
+  }
+  // A long program reuses its registers.
+  return static_cast<int64_t>(std::bit_floor<uint64_t>(register_bytes / std::min(total, 8 * widest)));
+}
+
+/// The innermost axis, unless a reduction would then work on rows too short for vectors.
+int64_t choose_columns(const Kernel& kernel) {
+  const int64_t last = rank_of(kernel.domain) - 1;
+  if (std::ranges::none_of(kernel.instructions, &Instruction::reduces)) return last;
+  for (int64_t axis = last; axis >= 0; --axis) {
+    if (kernel.domain[axis] >= short_axis) return axis;
+  }
+  return last;
+}
+
+/// An axis along which some operand is contiguous while it leaps from column to column.
+std::optional<int64_t> crossing_axis(const Kernel& kernel, int64_t columns) {
+  const int64_t last = rank_of(kernel.domain) - 1;
+  if (columns != last) return last;
+  for (int64_t axis = last - 1; axis >= 0; --axis) {
+    if (any_access(kernel, [&](const Instruction& instruction, const Dims& strides) {
+          return !instruction.reduces() && strides[axis] == 1 && std::abs(strides[columns]) > 1;
+        })) {
+      return axis;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether some operand is the same in every row, and costly to fetch again for each.
+bool rows_share_much(const Kernel& kernel, int64_t rows, int64_t columns) {
+  return any_access(kernel, [&](const Instruction& instruction, const Dims& strides) {
+    const bool is_far = kernel.domain[columns] * size_of(instruction.dtype) > far_bytes;
+    return instruction.opcode == Opcode::load && strides[rows] == 0 && strides[columns] != 0 &&
+           (strides[columns] != 1 || is_far);
+  });
+}
+
+Block choose_block(const Kernel& kernel, int64_t rows, int64_t columns, bool crosses) {
+  const int64_t points = block_points(kernel);
+  if (rows < 0) return {1, std::min(kernel.domain[columns], points)};
+  const int64_t least_rows = crosses ? std::min(kernel.domain[rows], crossing_rows) : 1;
+  const int64_t widest = ceil_div(points / least_rows, short_axis) * short_axis;
+  const int64_t width = std::min(kernel.domain[columns], widest);
+  const bool needs_packing =
+      any_access(kernel, [&](const Instruction& instruction, const Dims& strides) {
+        return !instruction.reduces() && strides[rows] != strides[columns] * width;
+      });
+  if (!crosses && width >= long_row && needs_packing) return {1, width};
+  return {std::min(kernel.domain[rows], std::max(points / width, least_rows)), width};
+}
+
+/// The most parts worth having, given that each needs totals of its own.
+int64_t most_parts(const Kernel& kernel, int64_t split_axis) {
+  int64_t parts = element_count(kernel.domain) / task_points;
+  for (const Instruction& instruction : kernel.instructions) {
+    if (!instruction.writes() || instruction.accesses[0].strides[split_axis] != 0) continue;
+    if (instruction.opcode == Opcode::scatter) return 1;
+    int64_t folded = 1;
+    for (size_t axis = 0; axis < kernel.domain.size(); ++axis) {
+      if (instruction.accesses[0].strides[axis] == 0) folded *= kernel.domain[axis];
+    }
+    parts = std::min(parts, folded / 32);
+  }
+  return parts;
+}
+
+}  // namespace
+
+Schedule::Schedule(const Kernel& kernel) {
+  const int64_t columns = choose_columns(kernel);
+  const std::optional<int64_t> crossing = crossing_axis(kernel, columns);
+  const int64_t rows = crossing.value_or(columns - 1);
+  block = choose_block(kernel, rows, columns, crossing.has_value());
+
+  for (int64_t axis = 0; axis < rank_of(kernel.domain); ++axis) {
+    const int64_t step = axis == columns ? block.columns : (axis == rows ? block.rows : 1);
+    loops.push_back({axis, kernel.domain[axis], step, ceil_div(kernel.domain[axis], step)});
+  }
+  const auto is_free = [&](const Loop& loop) { return !folds(kernel, loop.axis); };
+  const auto loop_of = [&](int64_t axis) { return std::ranges::find(loops, axis, &Loop::axis); };
+
+  // Loops that fold go inside, so that their totals stay in the cache, the longest first, since it
+  // is the one to split. Before all else, what the rows share should stay in its register.
+  const auto folding = std::stable_partition(loops.begin(), loops.end(), is_free);
+  if (folding != loops.end() && folding->count < wanted_tasks) {
+    const auto longest = std::ranges::max_element(folding, loops.end(), {}, &Loop::count);
+    std::rotate(folding, longest, longest + 1);
+  }
+  if (rows >= 0 && rows_share_much(kernel, rows, columns)) {
+    std::rotate(loop_of(rows), loop_of(rows) + 1, loops.end());
+  }
+
+  column_loop = static_cast<int>(loop_of(columns) - loops.begin());
+  if (rows >= 0) row_loop = static_cast<int>(loop_of(rows) - loops.begin());
+  split_loop = static_cast<int>(std::ranges::find_if_not(loops, is_free) - loops.begin());
+  for (int i = 0; i < std::ssize(loops); ++i) {
+    (i < split_loop ? groups : blocks_per_group) *= loops[i].count;
+  }
+  if (split_loop < std::ssize(loops)) {
+    const Loop& split = loops[split_loop];
+    parts = std::min({wanted_tasks / groups, split.count, most_parts(kernel, split.axis)});
+    parts = std::max<int64_t>(parts, 1);
+  }
+}
+
+int64_t Schedule::first_block(int64_t group, int64_t part) const {
+  if (parts == 1) return (group + part) * blocks_per_group;
+  const int64_t count = loops[split_loop].count;
+  return group * blocks_per_group + part * count / parts * (blocks_per_group / count);
+}
+
+Pitch Schedule::pitch_of(const Access& access) const {
+  return {block.rows == 1 ? 0 : access.strides[loops[row_loop].axis],
+          access.strides[loops[column_loop].axis]};
+}
+
+bool Schedule::is_contiguous(const Access& access) const {
+  const Pitch pitch = pitch_of(access);
+  const bool rows_abut = pitch.row == block.columns && loops[column_loop].count == 1;
+  return block.size() == 1 || (pitch.column == 1 && (block.rows == 1 || rows_abut));
+}
+
+}  // namespace porcini::cpu

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <variant>
+
+#include "backends/cpu/schedule.h"
+
+// A kernel as the calls that the interpreter makes for each block.
+
+namespace porcini::cpu {
+
+/// Finds each block of one access.
+struct Cursor {
+  /// A position in `Steps::slots`.
+  int slot;
+  /// In bytes: of the first block, and from one iteration of each loop to the next.
+  int64_t offset;
+  Dims advance;
+  Pitch pitch;
+};
+
+/// Points a register at memory, to be read or written in place.
+struct Aim {
+  int target;
+  Cursor at;
+};
+struct AimAtNumber {
+  int target;
+  int number;
+};
+struct Pack {
+  CopyLoop loop;
+  int target;
+  Cursor from;
+};
+struct Unpack {
+  CopyLoop loop;
+  int source;
+  Cursor to;
+};
+/// Fills a register from one that holds a single element.
+struct Repeat {
+  CopyLoop loop;
+  int target;
+  int source;
+};
+struct Map {
+  static constexpr size_t most_sources = 8;
+
+  MapLoop loop;
+  int target;
+  std::vector<int> sources;
+  /// It computes one element, which stands for the whole block.
+  bool is_single;
+};
+/// A gather into `values`, or a scatter from them.
+struct LookUp {
+  LookupLoop loop;
+  int values;
+  int indices;
+  Cursor table;
+  IndexedAxis axis;
+};
+struct Fold {
+  FoldLoops loops;
+  int source;
+  Cursor values;
+  std::optional<Cursor> positions;
+  /// The loops that it folds along.
+  std::vector<int> folded;
+  /// Of all its totals.
+  int64_t count;
+  int64_t element_size;
+};
+
+struct Step {
+  std::variant<Aim, AimAtNumber, Pack, Unpack, Repeat, Map, LookUp, Fold> action;
+  /// The innermost loop that its result depends on, or -1. It runs only when that loop, or one
+  /// outside it, has moved on.
+  int depth;
+};
+
+struct Steps {
+  Steps(const Kernel& kernel, const Schedule& schedule);
+
+  std::vector<Step> steps;
+  /// The program's slots that the kernel uses.
+  std::vector<int> slots;
+  /// Where each register lies in a thread's scratch memory, until it is aimed elsewhere.
+  std::vector<int64_t> homes;
+  int64_t scratch_bytes = 0;
+  /// Some step writes past the caches.
+  bool streams = false;
+};
+
+}  // namespace porcini::cpu

@@ -1,0 +1,34 @@
+#include "backends/cpu/allocator.h"
+#include "backends/cpu/cpu_backend.h"
+#include "backends/cpu/threads.h"
+#include "backends/cuda/cuda_backend.h"
+#include "bindings/bindings.h"
+
+namespace porcini::bindings {
+
+void bind_devices(nb::module_& module) {
+  module.def("instruction_set", cpu::instruction_set);
+  module.def("thread_count", cpu::thread_count);
+  module.def("cached_bytes", cpu::cached_bytes);
+  module.def("cache_limit", cpu::cache_limit);
+
+  nb::class_<cuda::Survey>(module, "GpuSurvey")
+      .def_ro("devices", &cuda::Survey::devices)
+      .def_ro("driver", &cuda::Survey::driver)
+      .def_ro("nvrtc", &cuda::Survey::nvrtc)
+      .def_ro("problem", &cuda::Survey::problem);
+  module.def("add_library_folder", cuda::add_library_folder);
+  module.def("survey_gpus", cuda::survey, nb::rv_policy::reference);
+
+  module.def("use_cpu", [] { use_backend(cpu::backend()); });
+  module.def("use_gpu", [](int ordinal) { use_backend(cuda::backend(ordinal)); });
+  module.def("choose_later", [](const nb::callable& choose) {
+    // Kept alive by its module: the engine must hold no reference when the interpreter ends.
+    choose_backend_later([function = nb::handle(choose)] { function(); });
+  });
+  module.def("on_gpu", [] { return current_backend().device() == Device::cuda; });
+  module.def(
+      "synchronize", [] { current_backend().synchronize(); }, nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace porcini::bindings

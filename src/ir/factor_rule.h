@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/shape.h"
+
+namespace porcini {
+
+/// How a primitive can be cut over ranks, as an einsum would say it. Dimensions that share a
+/// factor are cut alike. A dimension with no factor ties nothing else down.
+struct FactorRule {
+  /// One dimension of one of a node's values: its inputs first, then its results.
+  struct Dimension {
+    int value;
+    int64_t axis;
+  };
+
+  struct Factor {
+    std::vector<Dimension> dimensions;
+    /// Cutting it leaves partial results, which the ranks then combine.
+    bool reduced = false;
+    /// Why it cannot be cut, as a clause for the user. Empty if it can.
+    std::string_view obstacle = {};
+  };
+
+  std::vector<Factor> factors;
+
+  /// `values` values of one rank, with one factor for each axis.
+  static FactorRule aligned(int values, int64_t rank);
+};
+
+using Ranks = std::vector<int64_t>;
+
+/// The block of a tensor that one rank holds.
+struct Tile {
+  Dims start;
+  Shape shape;
+
+  bool operator==(const Tile&) const = default;
+};
+
+/// One rank's share of one node.
+struct Share {
+  std::vector<Tile> inputs;
+  /// Of the node's first result.
+  Tile result;
+  /// The ranks, this one among them, that differ only along the reduced factors.
+  Ranks peers;
+};
+
+}  // namespace porcini

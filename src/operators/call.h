@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+
+#include "operators/operator.h"
+
+namespace porcini {
+
+/// One call, as an operator's body sees it: attributes and inputs by name. Their Python types are
+/// already checked. What else is wrong with them raises here, in the same words for all operators.
+class Call {
+ public:
+  Call(const OperatorInstance& instance, Graph& graph, std::span<const Argument> inputs,
+       std::span<const Value> operands)
+      : instance_(instance), graph_(graph), inputs_(inputs), operands_(operands) {}
+
+  Graph& graph() const { return graph_; }
+  const Argument& operator[](std::string_view name) const;
+  Value operand(const Argument& argument) const;
+
+  template <class T>
+  const T& get(std::string_view name) const {
+    return std::get<T>((*this)[name]);
+  }
+  /// An int counts as a sequence of one.
+  Dims integers(std::string_view name) const;
+
+  Value tensor(std::string_view name, DTypeSet allowed = dtypes::all) const;
+  /// At least one, all of one dtype.
+  Values tensors(std::string_view name) const;
+
+  /// The inputs `names`, tensors or numbers, cast to the dtype that they promote to.
+  Values promoted(std::initializer_list<std::string_view> names) const;
+
+  /// An axis of a tensor of that rank, counted from the front.
+  int64_t axis(std::string_view name, int64_t rank) const;
+  /// Distinct ones, in the order given.
+  Dims axes(std::string_view name, int64_t rank) const;
+
+  /// Raises unless the tensor `name` has the shape `pattern`, where a letter is any extent.
+  void expect_shape(std::string_view name,
+                    const std::vector<std::variant<int64_t, const char*>>& pattern) const;
+
+ private:
+  const OperatorInstance& instance_;
+  Graph& graph_;
+  std::span<const Argument> inputs_;
+  std::span<const Value> operands_;
+};
+
+}  // namespace porcini

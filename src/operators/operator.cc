@@ -1,0 +1,111 @@
+#include "operators/operator.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "operators/call.h"
+
+namespace porcini {
+namespace {
+
+template <class T>
+bool holds(const Argument& argument) {
+  return argument.as<T>() != nullptr;
+}
+
+template <bool IsNumber>
+bool is_operand(const Argument& argument) {
+  return holds<OperandRef>(argument) && argument.as<OperandRef>()->is_number == IsNumber;
+}
+
+template <bool (*IsItem)(const Argument&)>
+bool is_sequence_of(const Argument& argument) {
+  return holds<Sequence>(argument) && std::ranges::all_of(*argument.as<Sequence>(), IsItem);
+}
+
+struct Kind {
+  Takes takes;
+  std::string_view wording;
+  std::string_view annotation;
+  bool (*matches)(const Argument&);
+};
+
+constexpr std::array<Kind, 10> kinds{{
+    {Takes::tensor, "a Tensor", "Tensor", is_operand<false>},
+    {Takes::number, "a number", "complex", is_operand<true>},
+    {Takes::tensors, "a tuple or list of Tensors", "Sequence[Tensor]",
+     is_sequence_of<is_operand<false>>},
+    {Takes::boolean, "a bool", "bool", holds<bool>},
+    {Takes::integer, "an int", "int", holds<int64_t>},
+    {Takes::integers, "a tuple or list of ints", "Sequence[int]", is_sequence_of<holds<int64_t>>},
+    {Takes::string, "a str", "str", holds<std::string>},
+    {Takes::dtype, "a dtype", "Type", holds<DType>},
+    {Takes::none, "None", "None", holds<std::monostate>},
+    {Takes::subscript, "a subscript", "tuple[object, ...]", holds<Sequence>},
+}};
+
+void check_all(const std::vector<Parameter>& parameters, const Sequence& arguments) {
+  if (arguments.size() != parameters.size()) {
+    fail(ErrorKind::type, "got ", arguments.size(), " arguments; expected ", parameters.size(), '.');
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) parameters[i].check(arguments[i]);
+}
+
+void name_operands(const Argument& argument, const std::string& name,
+                   std::vector<std::string>& names) {
+  if (holds<OperandRef>(argument)) names.push_back(name);
+  if (const auto* items = argument.as<Sequence>()) {
+    for (size_t i = 0; i < items->size(); ++i) {
+      name_operands((*items)[i], name + '[' + std::to_string(i) + ']', names);
+    }
+  }
+}
+
+}  // namespace
+
+void Parameter::check(const Argument& argument) const {
+  std::vector<std::string> expected;
+  for (const Kind& kind : kinds) {
+    if (!includes(takes, kind.takes)) continue;
+    if (kind.matches(argument)) return;
+    expected.emplace_back(kind.wording);
+  }
+  fail(ErrorKind::type, '\'', name, "' is ", argument, "; expected ", alternatives(expected), '.');
+}
+
+std::string Parameter::annotation() const {
+  std::string types;
+  for (const Kind& kind : kinds) {
+    if (includes(takes, kind.takes)) types.append(types.empty() ? "" : " | ") += kind.annotation;
+  }
+  return types;
+}
+
+OperatorInstance::OperatorInstance(const Operator& definition, Sequence attributes)
+    : definition_(&definition), attributes_(std::move(attributes)) {
+  blaming(definition.name, [&] {
+    check_all(definition.attributes, attributes_);
+    Graph nothing;
+    if (definition.validate) definition.validate(Call(*this, nothing, {}, {}));
+  });
+  append_bytes(key_, definition_);
+  for (const Argument& attribute : attributes_) attribute.append_to(key_);
+}
+
+Values OperatorInstance::apply(Graph& graph, const Sequence& inputs, const Values& operands) const {
+  return blaming(definition_->name, [&] {
+    check_all(definition_->inputs, inputs);
+    return definition_->body(Call(*this, graph, inputs, operands));
+  });
+}
+
+std::vector<std::string> OperatorInstance::operand_names(const Sequence& inputs) const {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    name_operands(inputs[i], std::string(definition_->inputs.at(i).name), names);
+  }
+  return names;
+}
+
+}  // namespace porcini

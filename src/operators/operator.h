@@ -1,0 +1,108 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "ir/graph.h"
+#include "operators/argument.h"
+
+namespace porcini {
+
+/// What a parameter takes: any union of these.
+enum class Takes : uint16_t {
+  tensor = 1 << 0,
+  /// A Python number, passed to kernels at run time.
+  number = 1 << 1,
+  /// A tuple or list of tensors.
+  tensors = 1 << 2,
+  boolean = 1 << 3,
+  integer = 1 << 4,
+  /// A tuple or list of ints.
+  integers = 1 << 5,
+  string = 1 << 6,
+  dtype = 1 << 7,
+  none = 1 << 8,
+  /// The entries of a subscript.
+  subscript = 1 << 9,
+};
+
+constexpr Takes operator|(Takes a, Takes b) {
+  return static_cast<Takes>(static_cast<int>(a) | static_cast<int>(b));
+}
+constexpr bool includes(Takes set, Takes member) {
+  return (static_cast<int>(set) & static_cast<int>(member)) != 0;
+}
+
+inline constexpr Takes tensor_or_number = Takes::tensor | Takes::number;
+
+struct Parameter {
+  std::string_view name;
+  Takes takes = Takes::tensor;
+  std::optional<Argument> fallback = {};
+
+  /// Raises a type error unless it takes `argument`.
+  void check(const Argument& argument) const;
+  /// Its type, as a Python annotation.
+  std::string annotation() const;
+};
+
+class Call;
+
+/// One of MindSpore's operators. This is all that is ever said about it: its Python class, its
+/// kernels and its legal strategies are derived from here.
+struct Operator {
+  /// What a call does to its first input.
+  enum class Effect {
+    none,
+    /// It takes the result as its new value.
+    rebinds,
+    /// The same, but in its own memory, so that NumPy arrays which share that see the change.
+    updates,
+  };
+
+  std::string_view name;
+  std::string doc;
+  /// Older names that still work, with a warning.
+  std::vector<std::string_view> deprecated_names = {};
+  /// Given when the operator is made.
+  std::vector<Parameter> attributes = {};
+  /// Given at each call.
+  std::vector<Parameter> inputs;
+  bool returns_tuple = false;
+  Effect effect = Effect::none;
+  /// Checks the attributes, beyond their types.
+  std::function<void(const Call&)> validate = {};
+  /// Builds the results from primitives. It sees types and never data.
+  std::function<Values(const Call&)> body;
+};
+
+/// An operator with its attributes.
+class OperatorInstance {
+ public:
+  /// Raises if an attribute is wrong.
+  OperatorInstance(const Operator& definition, Sequence attributes);
+
+  const Operator& definition() const { return *definition_; }
+  const Sequence& attributes() const { return attributes_; }
+  /// Equal for two instances just when they compute the same.
+  const std::string& key() const { return key_; }
+
+  /// Adds one call to `graph`, and returns its results. `inputs` refer to `operands`.
+  Values apply(Graph& graph, const Sequence& inputs, const Values& operands) const;
+
+  /// A name for each operand in `inputs`, such as `x` or `input_x[2]`.
+  std::vector<std::string> operand_names(const Sequence& inputs) const;
+
+  std::optional<Strategy> strategy;
+
+ private:
+  const Operator* definition_;
+  Sequence attributes_;
+  std::string key_;
+};
+
+const std::vector<Operator>& all_operators();
+/// Raises a key error if there is none.
+const Operator& find_operator(std::string_view name);
+
+}  // namespace porcini

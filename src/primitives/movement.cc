@@ -1,0 +1,104 @@
+#include "primitives/movement.h"
+
+#include "core/error.h"
+#include "primitives/pointwise.h"
+
+namespace porcini {
+namespace {
+
+constexpr std::string_view indexed_obstacle = "an index may name any entry along it";
+
+}  // namespace
+
+FactorRule Copy::factors(const Node& node) const {
+  return FactorRule::aligned(2, node.result().rank());
+}
+
+std::string Concatenate::describe() const { return text("concatenate[axis ", axis, ']'); }
+
+Types Concatenate::infer(const Values& inputs) const {
+  TensorType result = inputs[0].type();
+  int64_t& total = result.shape[axis];
+  total = 0;
+  for (const Value part : inputs) {
+    if (__builtin_add_overflow(total, part.shape()[axis], &total)) {
+      fail(ErrorKind::value, "the joined axis overflows; expected under 2^63 entries.");
+    }
+  }
+  return {result};
+}
+
+FactorRule Concatenate::factors(const Node& node) const {
+  const int values = static_cast<int>(node.inputs.size()) + 1;
+  FactorRule rule = FactorRule::aligned(values, node.result().rank());
+  rule.factors[axis].obstacle = "the inputs are joined along it";
+  return rule;
+}
+
+std::string UpdateSlice::describe() const {
+  return text("update_slice[start ", window.start, ", step ", window.step, ']');
+}
+
+FactorRule UpdateSlice::factors(const Node& node) const {
+  return window.factors(3, node.result().shape());
+}
+
+Values UpdateSlice::on_tiles(const Node& /*node*/, const Values& tiles,
+                             const Share& /*share*/) const {
+  return {update_slice(tiles[0], {window.start, tiles[1].shape(), window.step}, tiles[1])};
+}
+
+std::string Gather::describe() const { return text("gather[axis ", axis, ']'); }
+
+Types Gather::infer(const Values& inputs) const {
+  return {{inputs[0].dtype(), splice(inputs[0].shape(), axis, inputs[1].shape())}};
+}
+
+FactorRule Gather::factors(const Node& node) const {
+  const int64_t index_rank = node.inputs[1].rank();
+  FactorRule rule{{{.dimensions = {{0, axis}}, .obstacle = indexed_obstacle}}};
+  for (int64_t i = 0; i < node.inputs[0].rank(); ++i) {
+    if (i != axis) rule.factors.push_back({{{0, i}, {2, i < axis ? i : i + index_rank - 1}}});
+  }
+  for (int64_t i = 0; i < index_rank; ++i) rule.factors.push_back({{{1, i}, {2, axis + i}}});
+  return rule;
+}
+
+std::string Scatter::describe() const { return text("scatter[axis ", axis, ']'); }
+
+FactorRule Scatter::factors(const Node& node) const {
+  FactorRule rule;
+  for (int64_t i = 0; i < node.result().rank(); ++i) {
+    rule.factors.push_back({{{0, i}, {2, i}, {3, i}}});
+  }
+  rule.factors[axis].dimensions.push_back({1, 0});
+  rule.factors[axis].obstacle = indexed_obstacle;
+  return rule;
+}
+
+Value concatenate(const Values& parts, int64_t axis) {
+  return parts[0].graph().add<Concatenate>(parts, axis).result();
+}
+
+Value stack(const Values& parts, int64_t axis) {
+  Values entries;
+  for (const Value part : parts) entries.push_back(expand_dims(part, axis));
+  return concatenate(entries, axis);
+}
+
+Value update_slice(Value x, const Window& window, Value update) {
+  return x.graph().add<UpdateSlice>({x, broadcast_to(update, window.shape)}, window).result();
+}
+
+Value gather(Value x, int64_t axis, Value indices) {
+  return x.graph().add<Gather>({x, cast(indices, DType::i64)}, axis).result();
+}
+
+Value scatter(Value x, int64_t axis, Value indices, Value updates) {
+  const Value list = reshape(cast(indices, DType::i64), {indices.size()});
+  const Value entries = reshape(broadcast_to(updates, splice(x.shape(), axis, indices.shape())),
+                                splice(x.shape(), axis, list.shape()));
+  return x.graph().add<Scatter>({x, list, entries}, axis).result();
+}
+
+}  // namespace porcini

@@ -1,0 +1,93 @@
+#include "primitives/reductions.h"
+
+#include <limits>
+
+#include "core/error.h"
+#include "primitives/collectives.h"
+#include "primitives/pointwise.h"
+#include "primitives/views.h"
+
+namespace porcini {
+namespace {
+
+constexpr int32_t last_index = std::numeric_limits<int32_t>::max();
+
+Shape reduced_shape(Shape shape, const Dims& axes) {
+  for (const int64_t axis : axes) shape[axis] = 1;
+  return shape;
+}
+
+FactorRule reduction_factors(const Node& node, const Dims& axes) {
+  const int values = 1 + static_cast<int>(node.types.size());
+  FactorRule rule = FactorRule::aligned(values, node.result().rank());
+  for (const int64_t axis : axes) rule.factors[axis] = {.dimensions = {{0, axis}}, .reduced = true};
+  return rule;
+}
+
+void check_reducible(Op op, Value x, const Dims& axes) {
+  if (!info(op).operands.has(x.dtype())) {
+    fail(ErrorKind::type, "the input is ", x.dtype(), "; expected ", info(op).operands, '.');
+  }
+  for (const int64_t axis : axes) {
+    if (x.shape()[axis] == 0 && (op == Op::maximum || op == Op::minimum)) {
+      fail(ErrorKind::value, "axis ", axis, " of the input's shape ", x.shape(),
+           " is empty; expected an element to take the ", info(op).name, " of.");
+    }
+  }
+}
+
+}  // namespace
+
+std::string Reduce::describe() const { return text("reduce[", info(op).name, ", ", axes, ']'); }
+
+Types Reduce::infer(const Values& inputs) const {
+  return {{inputs[0].dtype(), reduced_shape(inputs[0].shape(), axes)}};
+}
+
+FactorRule Reduce::factors(const Node& node) const { return reduction_factors(node, axes); }
+
+Values Reduce::on_tiles(const Node& /*node*/, const Values& tiles, const Share& share) const {
+  return {all_reduce(op, reduce(op, tiles[0], axes), share.peers)};
+}
+
+std::string ArgReduce::describe() const {
+  return text("arg_reduce[", info(op).name, ", axis ", axis, ']');
+}
+
+Types ArgReduce::infer(const Values& inputs) const {
+  const Shape shape = reduced_shape(inputs[0].shape(), {axis});
+  return {{inputs[0].dtype(), shape}, {DType::i32, shape}};
+}
+
+FactorRule ArgReduce::factors(const Node& node) const { return reduction_factors(node, {axis}); }
+
+// The best value is the best of the ranks'. Of the ranks that hold it, the lowest index wins.
+Values ArgReduce::on_tiles(const Node& /*node*/, const Values& tiles, const Share& share) const {
+  const Best own = arg_reduce(op, tiles[0], axis);
+  if (share.peers.size() == 1) return {own.value, own.index};
+  const Value best = all_reduce(op, own.value, share.peers);
+  const Value holds_best = equal(own.value, best) | is_nan(own.value);
+  const Value claim = select(holds_best, own.index + share.inputs[0].start[axis], last_index);
+  return {best, all_reduce(Op::minimum, claim, share.peers)};
+}
+
+Value reduce(Op op, Value x, const Dims& axes) {
+  check_reducible(op, x, axes);
+  if (axes.empty()) return x;
+  if (element_count(pick(x.shape(), axes)) == 0) {
+    return full(x.graph(), {x.dtype(), reduced_shape(x.shape(), axes)}, op == Op::add ? 0 : 1);
+  }
+  return cast(x.graph().add<Reduce>({widen(x)}, op, axes).result(), x.dtype());
+}
+
+Best arg_reduce(Op op, Value x, int64_t axis) {
+  check_reducible(op, x, {axis});
+  if (x.shape()[axis] > last_index) {
+    fail(ErrorKind::value, "axis ", axis, " has ", x.shape()[axis], " entries; expected at most ",
+         last_index, ", which an int32 index can name.");
+  }
+  const Node& node = x.graph().add<ArgReduce>({widen(x)}, op, axis);
+  return {cast(node.result(0), x.dtype()), node.result(1)};
+}
+
+}  // namespace porcini

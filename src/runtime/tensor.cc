@@ -1,0 +1,46 @@
+#include "runtime/tensor.h"
+
+#include "core/error.h"
+#include "core/strides.h"
+#include "runtime/trace.h"
+
+namespace porcini {
+
+bool Tensor::is_traced() const {
+  const Trace* trace = Trace::running();
+  return trace != nullptr && (is_parameter() || trace->defines(*this));
+}
+
+const Array& Tensor::array() const {
+  if (is_traced()) {
+    fail(ErrorKind::traced_value, "the elements of a ", type(),
+         " tensor are needed, but are unknown while its graph is traced.");
+  }
+  if (!state_->array.buffer) {
+    fail(ErrorKind::runtime, "this ", type(),
+         " tensor was made while a graph was traced, and has no elements; expected it to be "
+         "returned from the graph, not kept aside.");
+  }
+  return state_->array;
+}
+
+Array Tensor::array_on(Backend& backend) const {
+  Array here = array();
+  if (here.buffer->device() == backend.device()) return here;
+  Array there = transfer(here, backend);
+  // Another thread may have written or exposed the tensor during the transfer.
+  if (state_->array.buffer == here.buffer && !here.buffer->is_exposed()) rebind(there);
+  return there;
+}
+
+const Array& Tensor::exposable_array() const {
+  const bool is_elsewhere = array().buffer->device() != Device::cpu;
+  if (!is_row_major(type().shape, array().layout->strides) ||
+      !(is_elsewhere || array().buffer->is_exposed() || array().view_count() == 1)) {
+    rebind(copy_of(Array(array())));
+  }
+  array_on(backend_of(Device::cpu));
+  return array();
+}
+
+}  // namespace porcini

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ir/graph.h"
+#include "runtime/arrays.h"
+
+namespace porcini {
+
+/// A handle to a variable that holds an array, or to a value in a trace. Copies of the handle are
+/// aliases: they see each other's writes.
+///
+/// Different variables may view one buffer, but never see each other's writes: a write first
+/// copies a buffer that is shared. Memory that is exposed to another library has only one variable.
+///
+/// One thread at a time may use a tensor, apart from the long work that `wrap_long_work` hands out.
+class Tensor {
+ public:
+  explicit Tensor(Array array) : state_(std::make_shared<State>(std::move(array))) {}
+
+  const TensorType& type() const { return state_->array.type(); }
+
+  /// A graph reads a parameter anew at each call, and its writes to one last. It takes any other
+  /// tensor that it captures as a constant.
+  bool is_parameter() const { return state_->is_parameter; }
+  void make_parameter() const { state_->is_parameter = true; }
+
+  /// Whether the trace that is running stands a node in for it, so that its elements are unknown.
+  bool is_traced() const;
+
+  /// The elements. These raise for a traced tensor.
+  const Array& array() const;
+  /// On that device, where they stay for next time unless they are exposed.
+  Array array_on(Backend& backend) const;
+  /// Row-major, on the host and in a buffer of their own, fit to lend to another library.
+  const Array& exposable_array() const;
+
+  void rebind(Array array) const { state_->array = std::move(array); }
+
+ private:
+  friend class Trace;
+
+  struct State {
+    explicit State(Array array) : array(std::move(array)) {}
+
+    /// Without a buffer, in a tensor that a trace made.
+    Array array;
+    bool is_parameter = false;
+  };
+
+  std::shared_ptr<State> state_;
+};
+
+using Tensors = std::vector<Tensor>;
+
+}  // namespace porcini

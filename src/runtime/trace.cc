@@ -1,0 +1,86 @@
+#include "runtime/trace.h"
+
+#include <utility>
+
+#include "primitives/pointwise.h"
+#include "primitives/views.h"
+
+namespace porcini {
+namespace {
+
+thread_local Trace* running_trace = nullptr;
+
+/// The elements as they are now, whatever is later written to `tensor`.
+Tensor snapshot(const Tensor& tensor) {
+  const Array array = tensor.array();
+  return Tensor(array.buffer->is_exposed() ? copy_of(array) : array);
+}
+
+}  // namespace
+
+Trace::Trace(std::function<std::string()> locate)
+    : locate_(std::move(locate)), outer_(std::exchange(running_trace, this)) {}
+
+Trace::~Trace() { running_trace = outer_; }
+
+Trace* Trace::running() { return running_trace; }
+
+Tensor Trace::add_argument(const TensorType& type) { return stand_in(graph_->add_input(type)); }
+
+Tensor Trace::stand_in(Value value) {
+  Tensor tensor(Array{nullptr, std::make_shared<Layout>(Layout{value.type(), {}})});
+  bindings_.emplace(tensor.state_.get(), Binding{tensor, value, true});
+  return tensor;
+}
+
+bool Trace::defines(const Tensor& tensor) const {
+  const auto found = bindings_.find(tensor.state_.get());
+  return found != bindings_.end() && found->second.is_defined;
+}
+
+Trace::Binding& Trace::binding_of(const Tensor& tensor) {
+  const auto found = bindings_.find(tensor.state_.get());
+  if (found != bindings_.end()) return found->second;
+  closure_.captured.push_back(tensor.is_parameter() ? tensor : snapshot(tensor));
+  const Binding binding{tensor, graph_->add_input(tensor.type()), false};
+  return bindings_.emplace(tensor.state_.get(), binding).first->second;
+}
+
+Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Tensor* target) {
+  graph_->origin = nullptr;
+  Values operands;
+  for (const Operand& operand : inputs.operands) {
+    const auto* tensor = std::get_if<Tensor>(&operand);
+    operands.push_back(tensor != nullptr
+                           ? binding_of(*tensor).value
+                           : graph_->add<Number>({}, std::get<Scalar>(operand)).result());
+  }
+  graph_->origin = std::make_shared<Origin>(
+      Origin{std::string(op.definition().name), locate_ ? locate_() : "", op.strategy});
+  const std::vector<std::string> names = op.operand_names(inputs.arguments);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    operands[i] = graph_->add<Enter>({operands[i]}, names[i]).result();
+  }
+
+  const Values values = op.apply(*graph_, inputs.arguments, operands);
+  if (target != nullptr) {
+    Binding& binding = binding_of(*target);
+    if (target->is_parameter() && !binding.is_defined) closure_.written.push_back(*target);
+    binding.value = values[0];
+    binding.is_defined = true;
+  }
+  Tensors results;
+  for (const Value value : values) results.push_back(stand_in(value));
+  return results;
+}
+
+std::shared_ptr<Function> Trace::finish(const Tensors& results) {
+  graph_->origin = nullptr;
+  for (const Tensor& result : results) graph_->outputs.push_back(binding_of(result).value);
+  for (const Tensor& written : closure_.written) {
+    graph_->outputs.push_back(binding_of(written).value);
+  }
+  return std::make_shared<Function>(graph_, closure_);
+}
+
+}  // namespace porcini

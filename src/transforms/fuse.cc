@@ -1,0 +1,163 @@
+// Kernels arrive with one write each. Each gets a level, counted back from the end, as late as its
+// readers allow. A reader shares its writer's level if it reads each point just where it was
+// written, and is at least one level later otherwise. So the kernels of one level that have one
+// domain can merge in any number, and never form a cycle. The work is linear in the program.
+
+#include <algorithm>
+#include <map>
+
+#include "transforms/program.h"
+
+namespace porcini {
+namespace {
+
+const Instruction& write_of(const Kernel& kernel) { return kernel.instructions.back(); }
+
+/// Who writes and reads each slot.
+class Traffic {
+ public:
+  explicit Traffic(const Program& program) : program_(program), slots_(program.slots.size()) {
+    for (int step = 0; step < std::ssize(program.steps); ++step) {
+      for (const Instruction& instruction : program.steps[step].kernel.instructions) {
+        for (const Access& access : instruction.accesses) {
+          Use& use = slots_[access.slot];
+          ++(instruction.writes() ? use.writes : use.reads);
+          if (instruction.writes()) use.writer = step;
+        }
+      }
+    }
+  }
+
+  /// The step whose stored register `read` could use instead of memory.
+  std::optional<int> source(const Kernel& reader, const Instruction& read) const {
+    if (read.opcode != Opcode::load) return std::nullopt;
+    const Use& use = slots_[read.accesses[0].slot];
+    if (use.writes != 1) return std::nullopt;
+    const Kernel& writer = program_.steps[use.writer].kernel;
+    const bool same_points = write_of(writer).opcode == Opcode::store &&
+                             writer.domain == reader.domain &&
+                             write_of(writer).accesses == read.accesses;
+    return same_points ? std::optional(use.writer) : std::nullopt;
+  }
+
+  /// Notes that one read of `slot` now uses a register. Returns whether memory is still needed.
+  bool bypass(int slot) { return --slots_[slot].reads > 0 || program_.slots[slot].is_output; }
+
+ private:
+  struct Use {
+    int reads = 0;
+    int writes = 0;
+    int writer = 0;
+  };
+
+  const Program& program_;
+  std::vector<Use> slots_;
+};
+
+std::vector<int> assign_levels(const Program& program, const Traffic& traffic) {
+  std::vector<int> levels(program.steps.size());
+  std::vector<int> due(program.slots.size());  // The level by which each slot must be written.
+  for (size_t step = program.steps.size(); step-- > 0;) {
+    const Kernel& kernel = program.steps[step].kernel;
+    int& level = levels[step];
+    for (const Access& to : write_of(kernel).accesses) level = std::max(level, due[to.slot]);
+    for (const Instruction& instruction : kernel.instructions) {
+      for (const Access& access : instruction.accesses) {
+        if (instruction.writes() && !program.slots[access.slot].is_overwritten) continue;
+        const int gap = traffic.source(kernel, instruction) ? 0 : 1;
+        due[access.slot] = std::max(due[access.slot], level + gap);
+      }
+    }
+  }
+  // A reduction gains nothing by waiting: beside its producer it finds the values in registers.
+  for (size_t step = 0; step < levels.size(); ++step) {
+    const Kernel& kernel = program.steps[step].kernel;
+    if (!write_of(kernel).reduces() || kernel.instructions.size() != 2) continue;
+    if (const auto source = traffic.source(kernel, kernel.instructions[0])) {
+      levels[step] = levels[*source];
+    }
+  }
+  return levels;
+}
+
+size_t access_count(const std::vector<Instruction>& instructions) {
+  size_t count = 0;
+  for (const Instruction& instruction : instructions) count += instruction.accesses.size();
+  return count;
+}
+
+bool same_reduced_axes(const Instruction& a, const Instruction& b) {
+  const auto is_reduced = [](int64_t stride) { return stride == 0; };
+  return std::ranges::equal(a.accesses[0].strides, b.accesses[0].strides, {}, is_reduced,
+                            is_reduced);
+}
+
+/// A kernel that is being merged. Its writes wait apart, since a store may yet prove needless.
+struct Group {
+  int level;
+  Kernel body;
+  std::vector<Instruction> writes = {};
+
+  bool admits(const Kernel& kernel, Capabilities capabilities) const {
+    const Instruction& write = write_of(kernel);
+    const auto conflicts = [&](const Instruction& other) {
+      return write.opcode == Opcode::scatter || other.opcode == Opcode::scatter ||
+             (write.reduces() && other.reduces() && !capabilities.mixed_reductions &&
+              !same_reduced_axes(write, other));
+    };
+    const size_t accesses =
+        access_count(body.instructions) + access_count(writes) + access_count(kernel.instructions);
+    const size_t length = body.instructions.size() + writes.size() + kernel.instructions.size();
+    return std::ranges::none_of(writes, conflicts) && accesses <= Kernel::max_accesses &&
+           length <= Kernel::max_instructions;
+  }
+
+  void merge(const Kernel& kernel, Traffic& traffic) {
+    std::vector<int> renamed;
+    for (Instruction instruction : kernel.instructions) {
+      for (int& arg : instruction.args) arg = renamed[arg];
+      if (instruction.writes()) {
+        writes.push_back(std::move(instruction));
+        continue;
+      }
+      const auto stored = std::ranges::find(writes, instruction.accesses, &Instruction::accesses);
+      if (stored == writes.end()) {
+        renamed.push_back(body.add(std::move(instruction)));
+        continue;
+      }
+      renamed.push_back(stored->args[0]);
+      if (!traffic.bypass(stored->accesses[0].slot)) writes.erase(stored);
+    }
+  }
+
+  Kernel finish() {
+    std::ranges::move(writes, std::back_inserter(body.instructions));
+    return std::move(body);
+  }
+};
+
+}  // namespace
+
+void fuse(Program& program, Capabilities capabilities) {
+  if (program.steps.size() < 2) return;
+  Traffic traffic(program);
+  const std::vector<int> levels = assign_levels(program, traffic);
+
+  std::vector<Group> groups;
+  std::map<std::pair<int, Shape>, size_t> open;
+  for (size_t step = 0; step < levels.size(); ++step) {
+    const Kernel& kernel = program.steps[step].kernel;
+    const auto [entry, is_first] = open.try_emplace({levels[step], kernel.domain});
+    if (is_first || !groups[entry->second].admits(kernel, capabilities)) {
+      entry->second = groups.size();
+      groups.push_back({levels[step], {kernel.domain}});
+    }
+    groups[entry->second].merge(kernel, traffic);
+  }
+
+  std::ranges::stable_sort(groups, std::greater{}, &Group::level);
+  program.steps.clear();
+  for (Group& group : groups) program.steps.push_back({group.finish()});
+}
+
+}  // namespace porcini

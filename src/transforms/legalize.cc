@@ -1,0 +1,36 @@
+#include "ir/rewrite.h"
+#include "primitives/patterns.h"
+#include "primitives/views.h"
+#include "transforms/program.h"
+
+namespace porcini {
+namespace {
+
+bool is_half(DType dtype) { return dtypes::halves.has(dtype); }
+
+/// Every operation rounds its result to half precision, fused or not, so that graph mode gives
+/// the bits that eager mode gives.
+Value through_float32(const Pointwise& operation, Values inputs) {
+  if (operation.op == Op::cast) return cast(cast(inputs[0], DType::f32), operation.result);
+  for (Value& input : inputs) input = widen(input);
+  return cast(pointwise(operation.op, inputs), operation.result);
+}
+
+}  // namespace
+
+std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
+  return rewritten(graph, [&](Graph& result, const Node& node, const Values& inputs) -> Values {
+    if (node.as<Enter>() != nullptr) return inputs;
+    if (const auto* operation = node.as<Pointwise>()) {
+      if (is_pattern(operation->op) && !capabilities.patterns) {
+        return {expand_pattern(operation->op, inputs)};
+      }
+      if (operation->op != Op::select && (is_half(inputs[0].dtype()) || is_half(operation->result))) {
+        return {through_float32(*operation, inputs)};
+      }
+    }
+    return replicate(result, node, inputs);
+  });
+}
+
+}  // namespace porcini

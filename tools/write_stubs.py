@@ -1,0 +1,56 @@
+"""Writes the type stubs of the extension module, and of the operator classes that it defines.
+
+usage: python write_stubs.py FOLDER, where FOLDER/porcini holds the built module.
+"""
+
+import importlib
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from nanobind.stubgen import StubGen
+
+HEADER = """\
+from collections.abc import Sequence
+
+from mindspore.common.dtype import Type
+from mindspore.common.tensor import Tensor
+from mindspore.ops.primitive import Primitive
+"""
+
+
+def parameters(declared: list[Any]) -> str:
+    return "".join(
+        f", {each.name}: {each.annotation}{' = ...' if each.has_default else ''}"
+        for each in declared
+    )
+
+
+def operator_stub(definition: Any) -> str:
+    doc = "\n    ".join(textwrap.wrap(definition.doc, 92))
+    result = "tuple[Tensor, ...]" if definition.returns_tuple else "Tensor"
+    aliases = "".join(f"\nclass {name}({definition.name}): ...\n" for name in definition.deprecated_names)
+    return f'''
+class {definition.name}(Primitive):
+    """{doc}"""
+    def __init__(self{parameters(definition.attributes)}) -> None: ...
+    def __call__(self{parameters(definition.inputs)}) -> {result}: ...
+{aliases}'''
+
+
+def main(folder: Path) -> None:
+    sys.path.insert(0, str(folder))
+    core = importlib.import_module("porcini._core")
+    generator = StubGen(core, include_private=True)
+    generator.put(core)
+    (folder / "porcini/_core.pyi").write_text(generator.get())
+
+    public = [each for each in core.definitions() if each.name.isidentifier()]
+    stub = folder / "mindspore/ops/operations/_registered.pyi"
+    stub.parent.mkdir(parents=True, exist_ok=True)
+    stub.write_text(HEADER + "".join(map(operator_stub, public)))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
