@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from mindspore import context
+from porcini import _devices
+
+
+@pytest.fixture
+def on_gpu():
+    """Runs the test on a card or the double. Without one it is skipped, unless one is required."""
+    survey = _devices.gpus()
+    if not survey.devices and os.environ.get("PORCINI_REQUIRE_GPU") != "1":
+        pytest.skip(survey.problem)
+    before = context.get_context("device_target")
+    context.set_context(device_target="GPU")
+    yield
+    context.set_context(device_target=before)
