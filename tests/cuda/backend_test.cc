@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "backends/cuda/cuda_backend.h"
+#include "backends/cuda/device/arguments.h"
 #include "core/error.h"
 #include "core/strides.h"
 #include "on_card.h"
@@ -115,6 +116,19 @@ TEST_F(CudaBackend, AReductionMayHaveOneElement) {
   EXPECT_EQ(run(arg_max(i32, {3}, {1}, {1}), input->data(), 3),
             std::pair(Values{7, 8, 9}, Values{0, 0, 0}));
   EXPECT_EQ(run(arg_max(i32, {1}, {0}, {0}), input->data(), 1), std::pair(Values{7}, Values{0}));
+}
+
+TEST_F(CudaBackend, EveryWarpOfABlockMayHoldTheBest) {
+  const int64_t length = 4096;
+  const int32_t rows = block_threads / warp_threads;
+  Values input(rows * length);
+  Values positions;
+  for (int32_t row = 0; row < rows; ++row) {
+    positions.push_back(row * warp_threads * vector_bytes / static_cast<int32_t>(value_bytes));
+    input[row * length + positions.back()] = 1;
+  }
+  EXPECT_EQ(run(arg_max(i32, {rows, length}, {length, 1}, {1, 0}), on_card(input)->data(), rows),
+            std::pair(Values(rows, 1), positions));
 }
 
 TEST_F(CudaBackend, AnyThreadMayUseIt) {

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+
 from mindspore import context
 from porcini import _devices
 

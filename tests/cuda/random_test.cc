@@ -117,8 +117,8 @@ class Case {
 
   void add_stores(int value) {
     for (const Access& to : columns_of(kernel_.domain, one_of({1, 1, 1, 2, 4}))) {
+      value = kernel_.add({Opcode::apply, dtype_, Op::add, {value, 0}});  // Each column differs.
       kernel_.add(store(dtype_, value, to));
-      value = kernel_.add({Opcode::apply, dtype_, Op::add, {value, 0}});
     }
   }
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from mindspore import Tensor, ms_function, ops
 from numpy.testing import assert_array_equal
+
+from mindspore import Tensor, ms_function, ops
 
 pytestmark = pytest.mark.usefixtures("on_gpu")
 

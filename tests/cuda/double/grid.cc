@@ -50,8 +50,10 @@ class Scheduler {
   void run_block(Dim3 block) {
     hardware_.block = block;
     for (Thread& thread : threads_) thread.stop = Stop::unborn;
+    const auto warps = static_cast<unsigned>(threads_.size() / warp_size);
+    const bool backwards = (block.x + block.y) % 2 == 0;
     do {
-      for (unsigned first = 0; first < threads_.size(); first += warp_size) run_warp(first);
+      for (unsigned i = 0; i < warps; ++i) run_warp((backwards ? warps - 1 - i : i) * warp_size);
     } while (common_stop(threads_) == Stop::barrier);
   }
 

@@ -11,8 +11,9 @@ enum class Fault { none, out_of_bounds, misaligned, divergence };
 
 /// Runs every thread of a launch, and returns the first fault. One grid may run at a time.
 ///
-/// A block's threads are fibers. Each warp runs as far ahead of the next as barriers allow, and the
-/// blocks run last to first, so that code which counts on any other order goes wrong.
+/// A block's threads are fibers. Each warp runs as far ahead of the others as barriers allow, in an
+/// order that is reversed in every second block, and the blocks run last to first. So code that
+/// counts on an order goes wrong.
 Fault run_grid(const HostKernel& kernel, Dim3 grid, unsigned threads, void** parameters,
                const Memory& memory);
 
