@@ -1,9 +1,22 @@
 // Operators on boxes. A box is (x0, y0, x1, y1), and both corners lie inside it.
 
 #include "operators/families.h"
+#include "primitives/patterns.h"
 
 namespace porcini {
 namespace {
+
+/// The entries along the last axis.
+Values unstack_as(Value x, DType dtype) {
+  Values entries = unstack(x, x.rank() - 1);
+  for (Value& entry : entries) entry = cast(entry, dtype);
+  return entries;
+}
+
+Box boxes_in(Value x, DType dtype) {
+  const Values coordinates = unstack_as(x, dtype);
+  return {coordinates[0], coordinates[1], coordinates[2], coordinates[3]};
+}
 
 void check_overlap_mode(const Call& call) {
   const auto& mode = call.get<std::string>("mode");
@@ -18,13 +31,12 @@ Values iou(const Call& call) {
   call.expect_shape("anchor_boxes", {"N", 4});
   call.expect_shape("gt_boxes", {"M", 4});
 
-  // In float32: the area of a 256 x 256 box overflows float16.
-  Values coordinates;
-  for (const Value row : unstack(anchors, 1)) coordinates.push_back(widen(row));
-  for (const Value row : unstack(truths, 1)) coordinates.push_back(expand_dims(widen(row), 1));
   const bool over_union = call.get<std::string>("mode") == "iou";
-  const Op overlap = over_union ? Op::overlap_over_union : Op::overlap_over_second;
-  return {cast(pointwise(overlap, coordinates), anchors.dtype())};
+  const Op op = over_union ? Op::overlap_over_union : Op::overlap_over_second;
+  // In float32: the area of a 256 x 256 box overflows float16.
+  const Value ratio =
+      overlap(op, boxes_in(anchors, DType::f32), boxes_in(expand_dims(truths, 1), DType::f32));
+  return {cast(ratio, anchors.dtype())};
 }
 
 Values check_valid(const Call& call) {
@@ -33,16 +45,16 @@ Values check_valid(const Call& call) {
   call.expect_shape("bboxes", {"N", 4});
   call.expect_shape("img_metas", {3});
 
-  const auto fits_float32 = [](Value x) { return size_of(x.dtype()) < 4 || x.dtype() == DType::f32; };
+  const auto fits_float32 = [](Value x) {
+    return size_of(x.dtype()) < 4 || x.dtype() == DType::f32;
+  };
   const DType wide = fits_float32(boxes) && fits_float32(image) ? DType::f32 : DType::f64;
-  Values box = unstack(boxes, 1);
-  Values metas = unstack(image, 0);
-  for (Value& coordinate : box) coordinate = cast(coordinate, wide);
-  for (Value& meta : metas) meta = cast(meta, wide);
+  const Box box = boxes_in(boxes, wide);
+  const Values metas = unstack_as(image, wide);
   const Value last_row = metas[0] * metas[2] - 1;
   const Value last_column = metas[1] * metas[2] - 1;
-  return {less_equal(0, box[0]) & less_equal(0, box[1]) & less_equal(box[2], last_column) &
-          less_equal(box[3], last_row)};
+  return {less_equal(0, box.x0) & less_equal(0, box.y0) & less_equal(box.x1, last_column) &
+          less_equal(box.y1, last_row)};
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ enum class Op : uint8_t {
   select,
   /// To any dtype.
   cast,
-  /// Patterns, defined in primitives/patterns.h. Each takes two boxes as eight coordinates.
+  /// Patterns, defined in primitives/patterns.h. Each takes (x0, y0, x1, y1, area) of two boxes.
   overlap_over_union,
   overlap_over_second,
 };

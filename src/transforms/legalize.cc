@@ -25,7 +25,8 @@ std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
       if (is_pattern(operation->op) && !capabilities.patterns) {
         return {expand_pattern(operation->op, inputs)};
       }
-      if (operation->op != Op::select && (is_half(inputs[0].dtype()) || is_half(operation->result))) {
+      if (operation->op != Op::select &&
+          (is_half(inputs[0].dtype()) || is_half(operation->result))) {
         return {through_float32(*operation, inputs)};
       }
     }

@@ -120,7 +120,7 @@ class InlineBuffer final : public Buffer {
 
 class HeapBuffer final : public Buffer {
  public:
-  explicit HeapBuffer(size_t size) : Buffer(Device::cpu, operator new (size, alignment)) {}
+  explicit HeapBuffer(size_t size) : Buffer(Device::cpu, operator new(size, alignment)) {}
   ~HeapBuffer() override { operator delete(data(), alignment); }
 
  private:

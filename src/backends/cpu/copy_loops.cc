@@ -1,7 +1,9 @@
 // Loops that move elements.
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include "backends/cpu/element_types.h"
 #include "backends/cpu/loops.h"
@@ -37,6 +39,9 @@ HWY_INLINE void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RES
       case 2: return pack_fixed<2>(to, from, count);
       case 3: return pack_fixed<3>(to, from, count);
       case 4: return pack_fixed<4>(to, from, count);
+      case 5: return pack_fixed<5>(to, from, count);
+      case 6: return pack_fixed<6>(to, from, count);
+      case 8: return pack_fixed<8>(to, from, count);
       default: break;
     }
   }
@@ -68,7 +73,8 @@ void stream_bytes(uint8_t* HWY_RESTRICT to, const uint8_t* HWY_RESTRICT from, in
   int64_t i = std::min(elements_to_line(to), count);
   std::memcpy(to, from, i);
   for (; i + cache_line <= count; i += cache_line) {
-    for (int64_t j = i; j < i + cache_line; j += lanes) hn::Stream(hn::LoadU(d, from + j), d, to + j);
+    for (int64_t j = i; j < i + cache_line; j += lanes)
+      hn::Stream(hn::LoadU(d, from + j), d, to + j);
   }
   std::memcpy(to + i, from + i, count - i);
 }
@@ -78,10 +84,24 @@ template <class T>
 void stream(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block) {
   if (to_pitch.row == block.columns && from_pitch.row == block.columns) block = {1, block.size()};
   for (int64_t row = 0; row < block.rows; ++row) {
-    stream_bytes(reinterpret_cast<uint8_t*>(static_cast<T*>(to) + row * to_pitch.row),
-                 reinterpret_cast<const uint8_t*>(static_cast<const T*>(from) + row * from_pitch.row),
-                 block.columns * int64_t{sizeof(T)});
+    stream_bytes(
+        reinterpret_cast<uint8_t*>(static_cast<T*>(to) + row * to_pitch.row),
+        reinterpret_cast<const uint8_t*>(static_cast<const T*>(from) + row * from_pitch.row),
+        block.columns * int64_t{sizeof(T)});
   }
+}
+
+template <class T, size_t... Fields, class... Same>
+HWY_INLINE void deal_fields(const T* HWY_RESTRICT records, int64_t count,
+                            std::index_sequence<Fields...> /*fields*/, Same* HWY_RESTRICT... out) {
+#pragma GCC ivdep
+  for (int64_t i = 0; i < count; ++i) ((out[i] = records[i * sizeof...(Fields) + Fields]), ...);
+}
+
+template <class T, size_t... Fields>
+void deal(void* const* fields, const void* records, int64_t count) {
+  deal_fields(static_cast<const T*>(records), count, std::index_sequence<Fields...>{},
+              static_cast<T*>(fields[Fields])...);
 }
 
 template <class T, bool Scatters>
@@ -106,6 +126,12 @@ CopyLoop copy_for(DType dtype, bool streaming) {
   return with_element_size(dtype, [=]<class T>(T) { return streaming ? stream<T> : copy<T>; });
 }
 
+DealLoop deal_for(DType dtype, int64_t fields) {
+  return with_element_size(dtype, [=]<class T>(T) {
+    return std::array{deal<T, 0, 1>, deal<T, 0, 1, 2>, deal<T, 0, 1, 2, 3>}.at(fields - 2);
+  });
+}
+
 LookupLoop lookup_for(DType dtype, bool scatters) {
   return with_element_size(
       dtype, [=]<class T>(T) { return scatters ? look_up<T, true> : look_up<T, false>; });
@@ -121,6 +147,11 @@ namespace porcini::cpu {
 HWY_EXPORT(copy_for);
 CopyLoop find_copy(DType dtype, bool streaming) {
   return HWY_DYNAMIC_DISPATCH(copy_for)(dtype, streaming);
+}
+
+HWY_EXPORT(deal_for);
+DealLoop find_deal(DType dtype, int64_t fields) {
+  return HWY_DYNAMIC_DISPATCH(deal_for)(dtype, fields);
 }
 
 HWY_EXPORT(lookup_for);

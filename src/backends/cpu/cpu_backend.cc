@@ -13,7 +13,9 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   Device device() const override { return Device::cpu; }
-  Capabilities capabilities() const override { return {.patterns = true, .mixed_reductions = true}; }
+  Capabilities capabilities() const override {
+    return {.patterns = true, .mixed_reductions = true};
+  }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
     return std::make_unique<Interpreter>(kernel);

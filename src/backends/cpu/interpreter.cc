@@ -31,7 +31,8 @@ std::byte* thread_scratch(int64_t bytes) {
 /// One thread's walk over a run of blocks.
 class Walker {
  public:
-  Walker(const Schedule& schedule, const Steps& steps, std::byte* const* slots, const Scalar* numbers)
+  Walker(const Schedule& schedule, const Steps& steps, std::byte* const* slots,
+         const Scalar* numbers)
       : schedule_(schedule), steps_(steps), slots_(slots), numbers_(numbers) {
     std::byte* const scratch = thread_scratch(steps.scratch_bytes);
     for (size_t i = 0; i < steps.homes.size(); ++i) registers_[i] = scratch + steps.homes[i];
@@ -55,7 +56,7 @@ class Walker {
       }
       if (++begin == end) break;
     }
-    if (steps_.streams) hwy::FlushStream();
+    if (schedule_.streams) hwy::FlushStream();
   }
 
   void operator()(const Aim& aim) { registers_[aim.target] = address(aim.at); }
@@ -66,6 +67,12 @@ class Walker {
 
   void operator()(const Pack& pack) {
     pack.loop(registers_[pack.target], dense(), address(pack.from), pack.from.pitch, block_);
+  }
+
+  void operator()(const Deal& deal) {
+    std::array<void*, most_fields> targets;
+    for (size_t i = 0; i < deal.targets.size(); ++i) targets[i] = registers_[deal.targets[i]];
+    deal.loop(targets.data(), address(deal.from), block_.size());
   }
 
   void operator()(const Unpack& unpack) {
@@ -97,7 +104,12 @@ class Walker {
       totals.position = static_cast<int32_t>(index_[loop] * schedule_.loops[loop].step);
     }
     if (fold.positions) totals.positions = reinterpret_cast<int32_t*>(address(*fold.positions));
-    fold.loops.fold(totals, registers_[fold.source], block_);
+    const auto* from = std::get_if<Cursor>(&fold.source);
+    fold.loops.fold(totals,
+                    from != nullptr
+                        ? Source{address(*from), from->pitch.row, to_next_block(*from)}
+                        : Source{registers_[std::get<int>(fold.source)], block_.columns, 0},
+                    block_);
   }
 
  private:
@@ -120,6 +132,15 @@ class Walker {
     int64_t offset = cursor.offset;
     for (size_t i = 0; i < cursor.advance.size(); ++i) offset += index_[i] * cursor.advance[i];
     return slots_[cursor.slot] + offset;
+  }
+
+  int64_t to_next_block(const Cursor& cursor) const {
+    int64_t bytes = 0;
+    for (size_t i = cursor.advance.size(); i-- > 0;) {
+      if (index_[i] + 1 < schedule_.loops[i].count) return bytes + cursor.advance[i];
+      bytes -= index_[i] * cursor.advance[i];
+    }
+    return 0;
   }
 
   const Schedule& schedule_;
@@ -162,7 +183,8 @@ void Interpreter::run_in_parts(std::byte* const* slots, const Scalar* numbers) c
   const auto separate = [&](const Cursor& totals, int64_t bytes) {
     const int64_t pitch = ceil_div(bytes, cache_line) * cache_line;
     std::byte* const first = memory.emplace_back(allocate((parts - 1) * pitch))->data();
-    for (int64_t part = 1; part < parts; ++part) views[part][totals.slot] = first + (part - 1) * pitch;
+    for (int64_t part = 1; part < parts; ++part)
+      views[part][totals.slot] = first + (part - 1) * pitch;
   };
   std::vector<const Fold*> shared;
   for (const Step& step : steps_.steps) {
@@ -185,7 +207,8 @@ void Interpreter::run_in_parts(std::byte* const* slots, const Scalar* numbers) c
   for (const Fold* fold : shared) {
     const auto totals_of = [&](int64_t part) {
       std::byte* const positions = fold->positions ? views[part][fold->positions->slot] : nullptr;
-      return Totals{views[part][fold->values.slot], reinterpret_cast<int32_t*>(positions), {}, false, 0};
+      return Totals{
+          views[part][fold->values.slot], reinterpret_cast<int32_t*>(positions), {}, false, 0};
     };
     for (int64_t part = 1; part < parts; ++part) {
       fold->loops.merge(totals_of(0), totals_of(part), fold->count);

@@ -34,17 +34,26 @@ struct Pitch {
 /// Computes `count` elements. `out` overlaps no input.
 using MapLoop = void (*)(void* out, const void* const* in, int64_t count);
 
-MapLoop find_map(Op op, DType operands, DType result);
+/// Bit i of `singles` says that input i is one element, for all the others. Null if there is no
+/// loop for that.
+MapLoop find_map(Op op, DType operands, DType result, unsigned singles);
 /// Null unless `op` has a loop written by hand, which is faster than `find_map`'s.
 MapLoop find_tuned_map(Op op, DType operands, DType result);
-/// For the overlap patterns. The second box is one for all, if `one_box`.
+/// For the overlap patterns. With `one_box`, the second box's five inputs are single elements.
 MapLoop find_overlap(Op op, bool one_box, bool streaming);
 
 /// Copies a block between any two layouts.
-using CopyLoop = void (*)(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block);
+using CopyLoop = void (*)(void* to, Pitch to_pitch, const void* from, Pitch from_pitch,
+                          Block block);
 
 /// A streaming loop writes past the caches. Call `hwy::FlushStream` before others read.
 CopyLoop find_copy(DType dtype, bool streaming);
+
+/// Deals `count` records of a few fields each out to one register for each field.
+using DealLoop = void (*)(void* const* fields, const void* records, int64_t count);
+
+inline constexpr int64_t most_fields = 4;
+DealLoop find_deal(DType dtype, int64_t fields);
 
 /// A block of a table, with one more axis that int64 `indices` select along.
 struct Lookup {
@@ -69,14 +78,34 @@ struct Totals {
   bool is_first;
   /// Where the block starts along the folded axis.
   int32_t position;
+
+  /// Moves on past that many rows of the block.
+  void pass(int64_t rows) {
+    if (pitch.row != 0) return;
+    is_first = false;
+    position = static_cast<int32_t>(position + rows);
+  }
 };
 
+/// The block to fold. It need not be a register, but its rows are dense.
+struct Source {
+  const void* data;
+  int64_t row_pitch;
+  /// How many bytes further on the next block lies, to be fetched meanwhile.
+  int64_t ahead;
+};
+
+/// An arg-reduction down the columns takes this many rows in one pass over its totals.
+inline constexpr int rows_at_once = 4;
+
 struct FoldLoops {
-  void (*fold)(const Totals& totals, const void* values, Block block);
+  void (*fold)(const Totals& totals, const Source& source, Block block);
   /// Folds in `count` totals of a later part of the folded axes.
   void (*merge)(const Totals& totals, const Totals& later, int64_t count);
 };
 
-FoldLoops find_fold(Op op, DType dtype, bool with_positions);
+FoldLoops find_fold(Op op, DType dtype);
+/// For an arg-reduction. It widens a `source` of half precision by itself.
+FoldLoops find_best(Op op, DType source);
 
 }  // namespace porcini::cpu

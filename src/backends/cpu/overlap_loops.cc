@@ -1,6 +1,9 @@
 // The overlap patterns as one loop. It does the operations of their definition, in the same order,
 // so it gives the same bits.
 
+#include <algorithm>
+#include <array>
+
 #include "backends/cpu/loops.h"
 #include "primitives/patterns.h"
 
@@ -17,35 +20,32 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <class D>
 struct Boxes {
-  hn::Vec<D> x0, y0, x1, y1;
+  hn::Vec<D> x0, y0, x1, y1, area;
 
   static HWY_INLINE Boxes load(const float* const* at, int64_t i) {
     const D d;
     return {hn::LoadU(d, at[0] + i), hn::LoadU(d, at[1] + i), hn::LoadU(d, at[2] + i),
-            hn::LoadU(d, at[3] + i)};
+            hn::LoadU(d, at[3] + i), hn::LoadU(d, at[4] + i)};
   }
   static HWY_INLINE Boxes repeat(const float* const* at) {
     const D d;
-    return {hn::Set(d, *at[0]), hn::Set(d, *at[1]), hn::Set(d, *at[2]), hn::Set(d, *at[3])};
+    return {hn::Set(d, *at[0]), hn::Set(d, *at[1]), hn::Set(d, *at[2]), hn::Set(d, *at[3]),
+            hn::Set(d, *at[4])};
   }
-
-  HWY_INLINE hn::Vec<D> width() const { return x1 - x0 + hn::Set(D{}, 1); }
-  HWY_INLINE hn::Vec<D> height() const { return y1 - y0 + hn::Set(D{}, 1); }
-  HWY_INLINE hn::Vec<D> area() const { return width() * height(); }
 };
 
 /// Highway's `Min` and `Max` may drop a NaN, but the areas carry it to the result.
 template <bool OverUnion, class D>
 HWY_INLINE hn::Vec<D> overlap(const Boxes<D>& a, const Boxes<D>& b) {
   const D d;
-  const Boxes<D> both{hn::Max(a.x0, b.x0), hn::Max(a.y0, b.y0), hn::Min(a.x1, b.x1),
-                      hn::Min(a.y1, b.y1)};
-  const auto shared = hn::Max(hn::Zero(d), both.width()) * hn::Max(hn::Zero(d), both.height());
+  const auto width = hn::Min(a.x1, b.x1) - hn::Max(a.x0, b.x0) + hn::Set(d, 1);
+  const auto height = hn::Min(a.y1, b.y1) - hn::Max(a.y0, b.y0) + hn::Set(d, 1);
+  const auto shared = hn::Max(hn::Zero(d), width) * hn::Max(hn::Zero(d), height);
   const auto epsilon = hn::Set(d, overlap_epsilon);
-  if constexpr (OverUnion) return shared / (a.area() + b.area() - shared + epsilon);
-  const auto has_nan = hn::Or(hn::Or(hn::IsNaN(a.x0), hn::IsNaN(a.y0)),
-                              hn::Or(hn::IsNaN(a.x1), hn::IsNaN(a.y1)));
-  return hn::IfThenElse(has_nan, hn::NaN(d), shared / (b.area() + epsilon));
+  if constexpr (OverUnion) return shared / (a.area + b.area - shared + epsilon);
+  const auto has_nan =
+      hn::Or(hn::Or(hn::IsNaN(a.x0), hn::IsNaN(a.y0)), hn::Or(hn::IsNaN(a.x1), hn::IsNaN(a.y1)));
+  return hn::IfThenElse(has_nan, hn::NaN(d), shared / (b.area + epsilon));
 }
 
 /// Does whole vectors of `D` from `i`, and returns where it stopped.
@@ -53,10 +53,10 @@ template <class D, bool OverUnion, bool OneBox, bool Streaming>
 HWY_INLINE int64_t run(float* HWY_RESTRICT out, const float* const* in, int64_t i, int64_t end) {
   const D d;
   constexpr int64_t lanes = hn::MaxLanes(d);
-  const Boxes<D> only = Boxes<D>::repeat(in + 4);
+  const Boxes<D> only = Boxes<D>::repeat(in + 5);
   for (; i + lanes <= end; i += lanes) {
     const auto ratio =
-        overlap<OverUnion>(Boxes<D>::load(in, i), OneBox ? only : Boxes<D>::load(in + 4, i));
+        overlap<OverUnion>(Boxes<D>::load(in, i), OneBox ? only : Boxes<D>::load(in + 5, i));
     if constexpr (Streaming) {
       hn::Stream(ratio, d, out + i);
     } else {
@@ -71,7 +71,7 @@ void overlaps(void* result, const void* const* inputs, int64_t count) {
   using Vector = hn::ScalableTag<float>;
   using Single = hn::CappedTag<float, 1>;
   auto* const out = static_cast<float*>(result);
-  std::array<const float*, 8> in;
+  std::array<const float*, 10> in;
   for (size_t i = 0; i < in.size(); ++i) in[i] = static_cast<const float*>(inputs[i]);
 
   const int64_t lead = Streaming ? elements_to_line(out) : 0;
@@ -82,7 +82,8 @@ void overlaps(void* result, const void* const* inputs, int64_t count) {
 
 template <bool OverUnion>
 MapLoop variant(bool one_box, bool streaming) {
-  if (one_box) return streaming ? overlaps<OverUnion, true, true> : overlaps<OverUnion, true, false>;
+  if (one_box)
+    return streaming ? overlaps<OverUnion, true, true> : overlaps<OverUnion, true, false>;
   return streaming ? overlaps<OverUnion, false, true> : overlaps<OverUnion, false, false>;
 }
 

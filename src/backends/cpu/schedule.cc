@@ -9,6 +9,10 @@ namespace {
 
 /// A block's registers should fit the first-level cache.
 constexpr int64_t register_bytes = 32 << 10;
+/// Of a block that is read in place. The next is fetched meanwhile, so this is how far ahead.
+constexpr int64_t memory_block_bytes = 32 << 10;
+/// Results this large would only push everything else out of the caches.
+constexpr int64_t streaming_bytes = 16 << 20;
 /// An operand this large does not stay in the second-level cache between passes.
 constexpr int64_t far_bytes = 256 << 10;
 /// Fewer elements do not fill a vector.
@@ -35,6 +39,14 @@ bool folds(const Kernel& kernel, int64_t axis) {
   });
 }
 
+bool should_stream(const Kernel& kernel) {
+  int64_t per_point = 0;
+  for (const Instruction& instruction : kernel.instructions) {
+    if (instruction.opcode == Opcode::store) per_point += size_of(instruction.dtype);
+  }
+  return std::min(element_count(kernel.domain), streaming_bytes) * per_point >= streaming_bytes;
+}
+
 int64_t block_points(const Kernel& kernel) {
   int64_t total = 0;
   int64_t widest = 0;
@@ -42,8 +54,9 @@ int64_t block_points(const Kernel& kernel) {
     total += size_of(instruction.dtype);
     widest = std::max(widest, size_of(instruction.dtype));
   }
-  // A long program reuses its registers.
-  return static_cast<int64_t>(std::bit_floor<uint64_t>(register_bytes / std::min(total, 8 * widest)));
+  // A long program reuses its registers. Reads and streamed writes overlap only in short bursts.
+  const int64_t budget = should_stream(kernel) ? register_bytes / 2 : register_bytes;
+  return static_cast<int64_t>(std::bit_floor<uint64_t>(budget / std::min(total, 8 * widest)));
 }
 
 /// The innermost axis, unless a reduction would then work on rows too short for vectors.
@@ -79,7 +92,23 @@ bool rows_share_much(const Kernel& kernel, int64_t rows, int64_t columns) {
   });
 }
 
+/// Whether the kernel needs no registers, so that its blocks may have any shape.
+bool only_reduces_memory(const Kernel& kernel, int64_t columns) {
+  const Instruction& last = kernel.instructions.back();
+  return last.reduces() && direct_source(kernel, last, columns) != nullptr &&
+         std::ranges::count_if(kernel.instructions, &Instruction::writes) == 1;
+}
+
 Block choose_block(const Kernel& kernel, int64_t rows, int64_t columns, bool crosses) {
+  if (only_reduces_memory(kernel, columns)) {
+    const int64_t points = memory_block_bytes / size_of(kernel.instructions[0].dtype);
+    const bool folds_down = rows >= 0 && !folds(kernel, columns);
+    const int64_t width =
+        std::min(kernel.domain[columns], points / (folds_down ? rows_at_once : 1));
+    const int64_t height = ceil_div(points / width, rows_at_once) * rows_at_once;
+    return {rows < 0 ? 1 : std::min(kernel.domain[rows], folds_down ? height : points / width),
+            width};
+  }
   const int64_t points = block_points(kernel);
   if (rows < 0) return {1, std::min(kernel.domain[columns], points)};
   const int64_t least_rows = crosses ? std::min(kernel.domain[rows], crossing_rows) : 1;
@@ -110,7 +139,19 @@ int64_t most_parts(const Kernel& kernel, int64_t split_axis) {
 
 }  // namespace
 
-Schedule::Schedule(const Kernel& kernel) {
+const Instruction* direct_source(const Kernel& kernel, const Instruction& reduction,
+                                 int64_t columns) {
+  const Instruction* source = &kernel.instructions[reduction.args[0]];
+  if (reduction.opcode == Opcode::arg_reduce && source->opcode == Opcode::apply &&
+      source->op == Op::cast && dtypes::halves.has(kernel.instructions[source->args[0]].dtype)) {
+    source = &kernel.instructions[source->args[0]];
+  }
+  const bool is_direct =
+      source->opcode == Opcode::load && source->accesses[0].strides[columns] == 1;
+  return is_direct ? source : nullptr;
+}
+
+Schedule::Schedule(const Kernel& kernel) : streams(should_stream(kernel)) {
   const int64_t columns = choose_columns(kernel);
   const std::optional<int64_t> crossing = crossing_axis(kernel, columns);
   const int64_t rows = crossing.value_or(columns - 1);

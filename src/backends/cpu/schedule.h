@@ -26,6 +26,9 @@ struct Schedule {
   int row_loop = -1;
   int column_loop = 0;
 
+  /// Its results are written past the caches.
+  bool streams;
+
   /// The loops before this one fold nothing, so their iterations, the groups, are independent.
   int split_loop = 0;
   int64_t groups = 1;
@@ -40,5 +43,10 @@ struct Schedule {
   /// Whether each block of `access` lies in memory as a register does.
   bool is_contiguous(const Access& access) const;
 };
+
+/// The load that a reduction can read straight from memory, with no register between: its rows
+/// along `columns` are dense. An arg-reduction also widens half precision as it reads.
+const Instruction* direct_source(const Kernel& kernel, const Instruction& reduction,
+                                 int64_t columns);
 
 }  // namespace porcini::cpu

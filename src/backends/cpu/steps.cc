@@ -1,6 +1,7 @@
 #include "backends/cpu/steps.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "core/error.h"
@@ -8,39 +9,31 @@
 namespace porcini::cpu {
 namespace {
 
-/// Results this large would only push everything else out of the caches.
-constexpr int64_t streaming_bytes = 16 << 20;
 /// Shorter runs of memory have too few whole cache lines to stream.
 constexpr int64_t streaming_run_bytes = 8 * cache_line;
 
-int64_t stored_bytes(const Kernel& kernel) {
-  int64_t per_point = 0;
-  for (const Instruction& instruction : kernel.instructions) {
-    if (instruction.opcode == Opcode::store) per_point += size_of(instruction.dtype);
-  }
-  return std::min(element_count(kernel.domain), streaming_bytes) * per_point;
-}
+/// The inputs of an overlap that make its second box.
+constexpr unsigned second_box = 0b11111'00000;
 
 class Builder {
  public:
   Builder(const Kernel& kernel, const Schedule& schedule, Steps& out)
-      : code_(kernel.instructions),
+      : kernel_(kernel),
+        code_(kernel.instructions),
         schedule_(schedule),
         out_(out),
         innermost_(static_cast<int>(schedule.loops.size()) - 1),
         results_(code_.size()) {
     while (innermost_ > 0 && schedule.loops[innermost_].count == 1) --innermost_;
-    for (size_t i = 0; i < code_.size(); ++i) {
-      for (const int arg : code_[i].args) results_[arg].readers.push_back(static_cast<int>(i));
+    const int count = static_cast<int>(code_.size());
+    for (int i = count - 1; i >= 0; --i) {
+      if (!is_needed(i) || reads_in_place(code_[i]) != nullptr) continue;
+      for (const int arg : code_[i].args) results_[arg].readers.push_back(i);
     }
-    for (size_t i = 0; i < code_.size(); ++i) {
-      if (!code_[i].writes()) {
-        compute(static_cast<int>(i));
-      } else if (!results_[i].is_done) {
-        write(code_[i]);
-      }
+    for (int i = 0; i < count; ++i) {
+      if (is_needed(i) && !results_[i].is_done) code_[i].writes() ? write(code_[i]) : compute(i);
       for (const int arg : code_[i].args) {
-        if (results_[arg].readers.back() == static_cast<int>(i)) recycle(arg);
+        if (is_needed(arg) && results_[arg].readers.front() == i) recycle(arg);
       }
     }
   }
@@ -48,6 +41,7 @@ class Builder {
  private:
   /// What is known of one instruction's value.
   struct Result {
+    /// The last first.
     std::vector<int> readers;
     int depth = -1;
     /// The register with one element for the whole block, if it is the same throughout.
@@ -56,14 +50,24 @@ class Builder {
     std::optional<int> full;
     /// Scratch memory that others may have once it is dead.
     bool is_recyclable = false;
-    /// Of a store: its value was computed in place.
+    /// An earlier step has done its work too.
     bool is_done = false;
   };
+
+  bool is_needed(int index) const {
+    return code_[index].writes() || !results_[index].readers.empty();
+  }
+
+  const Instruction* reads_in_place(const Instruction& instruction) const {
+    const int64_t columns = schedule_.loops[schedule_.column_loop].axis;
+    return instruction.reduces() ? direct_source(kernel_, instruction, columns) : nullptr;
+  }
 
   void compute(int index) {
     const Instruction& instruction = code_[index];
     Result& result = results_[index];
-    for (const int arg : instruction.args) result.depth = std::max(result.depth, results_[arg].depth);
+    for (const int arg : instruction.args)
+      result.depth = std::max(result.depth, results_[arg].depth);
     for (const Access& access : instruction.accesses) {
       result.depth = std::max(result.depth, depth_of(access));
     }
@@ -86,80 +90,127 @@ class Builder {
   void load(int index) {
     const Instruction& instruction = code_[index];
     Result& result = results_[index];
-    const Cursor from = cursor(instruction);
-    const bool is_single = from.pitch.row == 0 && from.pitch.column == 0;
+    const Pitch pitch = schedule_.pitch_of(instruction.accesses[0]);
+    const bool is_single = pitch.row == 0 && pitch.column == 0;
     if (is_single || schedule_.is_contiguous(instruction.accesses[0])) {
       const int target = add_register(0);
       (is_single ? result.single : result.full) = target;
-      emit(Aim{target, from}, result.depth);
+      emit(Aim{target, cursor(instruction)}, result.depth);
+    } else if (const std::vector<int> fields = fields_beside(instruction); !fields.empty()) {
+      deal(fields, result.depth);
     } else {
       const int target = target_for(index, false);
-      emit(Pack{find_copy(instruction.dtype, false), target, from}, result.depth);
+      emit(Pack{find_copy(instruction.dtype, false), target, cursor(instruction)}, result.depth);
     }
+  }
+
+  /// The loads of all the fields of the records that `load` reads one of, in order, if they exist.
+  std::vector<int> fields_beside(const Instruction& load) const {
+    const Access& access = load.accesses[0];
+    const auto [row, fields] = schedule_.pitch_of(access);
+    const Block block = schedule_.block;
+    const bool rows_abut =
+        row == fields * block.columns && schedule_.loops[schedule_.column_loop].count == 1;
+    if (fields < 2 || fields > most_fields || (block.rows > 1 && !rows_abut)) return {};
+    for (int64_t first = access.offset - fields + 1; first <= access.offset; ++first) {
+      std::vector<int> loads;
+      for (Instruction field = load; std::ssize(loads) < fields;) {
+        field.accesses[0].offset = first + std::ssize(loads);
+        const auto found = static_cast<int>(std::ranges::find(code_, field) - code_.begin());
+        if (found == std::ssize(code_) || !is_needed(found) || results_[found].full) break;
+        loads.push_back(found);
+      }
+      if (std::ssize(loads) == fields) return loads;
+    }
+    return {};
+  }
+
+  void deal(const std::vector<int>& loads, int depth) {
+    const Instruction& first = code_[loads[0]];
+    Deal deal{find_deal(first.dtype, std::ssize(loads)), {}, cursor(first)};
+    for (const int load : loads) {
+      results_[load].depth = depth;
+      results_[load].is_done = true;
+      deal.targets.push_back(target_for(load, false));
+    }
+    for (const int load : loads) depth = std::max(depth, results_[load].depth);
+    emit(std::move(deal), depth);
   }
 
   void apply(int index) {
     const Instruction& instruction = code_[index];
     Result& result = results_[index];
     const auto& args = instruction.args;
-    const auto is_single = [&](int arg) { return results_[arg].single.has_value(); };
+    unsigned singles = 0;
+    for (size_t i = 0; i < args.size(); ++i) singles |= results_[args[i]].single ? 1U << i : 0;
+    Map map{nullptr, 0, {}, std::popcount(singles) == std::ssize(args)};
 
-    // The sources from this one on are read as single elements.
-    auto singles = args.end();
-    if (std::ranges::all_of(args, is_single)) {
-      singles = args.begin();
-    } else if (is_pattern(instruction.op) && std::all_of(args.begin() + 4, args.end(), is_single)) {
-      singles = args.begin() + 4;
-    }
-    Map map{.loop = nullptr, .target = 0, .sources = {}, .is_single = singles == args.begin()};
-    for (auto arg = args.begin(); arg != args.end(); ++arg) {
-      map.sources.push_back(arg < singles ? full(*arg) : *results_[*arg].single);
-    }
-
-    // A pattern can stream its result by itself, while it computes the next.
-    const bool streams = is_pattern(instruction.op) && result.readers.size() == 1;
     if (map.is_single) {
+      for (const int arg : args) map.sources.push_back(*results_[arg].single);
       result.single = map.target = add_register(size_of(instruction.dtype));
+      map.loop = find_loop(instruction, 0, false);
     } else {
-      map.target = target_for(index, streams);
+      if (is_pattern(instruction.op)) singles &= second_box;
+      if (find_loop(instruction, singles, false) == nullptr) singles = 0;
+      for (size_t i = 0; i < args.size(); ++i) {
+        map.sources.push_back((singles >> i & 1) != 0 ? *results_[args[i]].single : full(args[i]));
+      }
+      // A pattern can stream its result by itself, while it computes the next.
+      const bool can_stream = is_pattern(instruction.op) && result.readers.size() == 1;
+      map.target = target_for(index, can_stream);
+      const bool streams = can_stream && schedule_.streams && results_[result.readers[0]].is_done;
+      map.loop = find_loop(instruction, singles, streams);
     }
-    const bool in_place = results_[result.readers[0]].is_done;
-    map.loop = is_pattern(instruction.op)
-                   ? find_overlap(instruction.op, singles != args.end(), streams && in_place && out_.streams)
-                   : find_loop(instruction.op, code_[args.back()].dtype, instruction.dtype);
+    if (map.loop == nullptr) {
+      fail(ErrorKind::not_implemented, "the CPU has no ", info(instruction.op).name, " of ",
+           code_[args.back()].dtype, '.');
+    }
     emit(std::move(map), result.depth);
   }
 
-  static MapLoop find_loop(Op op, DType operands, DType result) {
-    if (const MapLoop tuned = find_tuned_map(op, operands, result)) return tuned;
-    if (const MapLoop plain = find_map(op, operands, result)) return plain;
-    fail(ErrorKind::not_implemented, "the CPU has no ", info(op).name, " of ", operands, '.');
+  MapLoop find_loop(const Instruction& apply, unsigned singles, bool streams) const {
+    if (is_pattern(apply.op)) {
+      return singles == 0 || singles == second_box ? find_overlap(apply.op, singles != 0, streams)
+                                                   : nullptr;
+    }
+    const DType operands = code_[apply.args.back()].dtype;
+    if (const MapLoop tuned = find_tuned_map(apply.op, operands, apply.dtype)) {
+      return singles == 0 ? tuned : nullptr;
+    }
+    return find_map(apply.op, operands, apply.dtype, singles);
   }
 
   void write(const Instruction& instruction) {
+    if (instruction.reduces()) return emit(fold(instruction), innermost_);
     const int source = full(instruction.args[0]);
     if (instruction.opcode == Opcode::store) {
-      emit(Unpack{find_copy(instruction.dtype, should_stream(instruction)), source, cursor(instruction)},
+      emit(Unpack{find_copy(instruction.dtype, should_stream(instruction)), source,
+                  cursor(instruction)},
            innermost_);
-    } else if (instruction.opcode == Opcode::scatter) {
+    } else {
       const int indices = full(instruction.args[1]);
       emit(LookUp{find_scatter(instruction.dtype), source, indices, cursor(instruction),
                   instruction.indexed},
            innermost_);
-    } else {
-      emit(fold(instruction, source), innermost_);
     }
   }
 
-  Fold fold(const Instruction& instruction, int source) const {
+  Fold fold(const Instruction& instruction) {
     const bool with_positions = instruction.opcode == Opcode::arg_reduce;
-    Fold fold{find_fold(instruction.op, instruction.dtype, with_positions),
-              source,
-              cursor(instruction),
-              {},
-              {},
-              1,
-              size_of(instruction.dtype)};
+    const Instruction* const load = reads_in_place(instruction);
+    const DType source = load != nullptr ? load->dtype : instruction.dtype;
+    Fold fold{.loops = (with_positions ? find_best : find_fold)(instruction.op, source),
+              .source = 0,
+              .values = cursor(instruction),
+              .positions = {},
+              .folded = {},
+              .count = 1,
+              .element_size = size_of(instruction.dtype)};
+    if (load != nullptr) {
+      fold.source = cursor(*load);
+    } else {
+      fold.source = full(instruction.args[0]);
+    }
     if (with_positions) fold.positions = cursor(instruction.accesses[1], DType::i32);
     for (int i = 0; i < std::ssize(schedule_.loops); ++i) {
       if (fold.values.advance[i] == 0) {
@@ -175,7 +226,7 @@ class Builder {
     const Access& to = store.accesses[0];
     const Block block = schedule_.block;
     const int64_t run = schedule_.is_contiguous(to) ? block.size() : block.columns;
-    return out_.streams && schedule_.pitch_of(to).column == 1 &&
+    return schedule_.streams && schedule_.pitch_of(to).column == 1 &&
            run * size_of(store.dtype) >= streaming_run_bytes;
   }
 
@@ -222,7 +273,8 @@ class Builder {
     Result& result = results_[index];
     if (result.full) return *result.full;
     if (schedule_.block.size() == 1) return *result.single;
-    emit(Repeat{find_copy(code_[index].dtype, false), allocate(index), *result.single}, result.depth);
+    emit(Repeat{find_copy(code_[index].dtype, false), allocate(index), *result.single},
+         result.depth);
     return *result.full;
   }
 
@@ -243,8 +295,10 @@ class Builder {
   }
 
   Cursor cursor(const Access& access, DType dtype) const {
-    out_.slots.push_back(access.slot);
-    Cursor result{static_cast<int>(out_.slots.size()) - 1, access.offset * size_of(dtype), {}, schedule_.pitch_of(access)};
+    const auto slot = std::ranges::find(out_.slots, access.slot) - out_.slots.begin();
+    if (slot == std::ssize(out_.slots)) out_.slots.push_back(access.slot);
+    Cursor result{
+        static_cast<int>(slot), access.offset * size_of(dtype), {}, schedule_.pitch_of(access)};
     for (const Schedule::Loop& loop : schedule_.loops) {
       result.advance.push_back(access.strides[loop.axis] * loop.step * size_of(dtype));
     }
@@ -261,6 +315,7 @@ class Builder {
     int64_t bytes;
   };
 
+  const Kernel& kernel_;
   const std::vector<Instruction>& code_;
   const Schedule& schedule_;
   Steps& out_;
@@ -272,8 +327,7 @@ class Builder {
 
 }  // namespace
 
-Steps::Steps(const Kernel& kernel, const Schedule& schedule)
-    : streams(stored_bytes(kernel) >= streaming_bytes) {
+Steps::Steps(const Kernel& kernel, const Schedule& schedule) {
   const Builder builder(kernel, schedule, *this);
 }
 

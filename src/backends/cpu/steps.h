@@ -32,6 +32,12 @@ struct Pack {
   int target;
   Cursor from;
 };
+/// Packs all the fields of dense records, such as the coordinates of boxes, in one pass.
+struct Deal {
+  DealLoop loop;
+  std::vector<int> targets;
+  Cursor from;
+};
 struct Unpack {
   CopyLoop loop;
   int source;
@@ -44,7 +50,7 @@ struct Repeat {
   int source;
 };
 struct Map {
-  static constexpr size_t most_sources = 8;
+  static constexpr size_t most_sources = 10;
 
   MapLoop loop;
   int target;
@@ -62,7 +68,8 @@ struct LookUp {
 };
 struct Fold {
   FoldLoops loops;
-  int source;
+  /// A register, or memory that it reads in place.
+  std::variant<int, Cursor> source;
   Cursor values;
   std::optional<Cursor> positions;
   /// The loops that it folds along.
@@ -73,7 +80,7 @@ struct Fold {
 };
 
 struct Step {
-  std::variant<Aim, AimAtNumber, Pack, Unpack, Repeat, Map, LookUp, Fold> action;
+  std::variant<Aim, AimAtNumber, Pack, Deal, Unpack, Repeat, Map, LookUp, Fold> action;
   /// The innermost loop that its result depends on, or -1. It runs only when that loop, or one
   /// outside it, has moved on.
   int depth;
@@ -88,8 +95,6 @@ struct Steps {
   /// Where each register lies in a thread's scratch memory, until it is aimed elsewhere.
   std::vector<int64_t> homes;
   int64_t scratch_bytes = 0;
-  /// Some step writes past the caches.
-  bool streams = false;
 };
 
 }  // namespace porcini::cpu

@@ -14,11 +14,11 @@
 // After highway.h, which it needs.
 #include <hwy/contrib/math/math-inl.h>
 
+#include "backends/cpu/halves-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace porcini::cpu::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// Where a vector function of Highway's is accurate.
 template <class T>
@@ -32,14 +32,14 @@ constexpr T largest = std::numeric_limits<T>::max();
 template <class T>
 constexpr T largest_exponent = sizeof(T) == 4 ? 88 : 706;
 
-#define PORCINI_FUNCTION(Name, name, low, high)  \
-  template <class T>                             \
-  struct Name {                                  \
-    static constexpr Range<T> range{low, high};  \
-    template <class D, class V>                  \
-    static V of_vector(D d, V x) {               \
-      return hn::Name(d, x);                     \
-    }                                            \
+#define PORCINI_FUNCTION(Name, name, low, high)         \
+  template <class T>                                    \
+  struct Name {                                         \
+    static constexpr Range<T> range{low, high};         \
+    template <class D, class V>                         \
+    static V of_vector(D d, V x) {                      \
+      return hn::Name(d, x);                            \
+    }                                                   \
     static T of_scalar(T x) { return scalar::name(x); } \
   };
 PORCINI_FUNCTION(Exp, exp, -largest<T>, largest_exponent<T>)
@@ -110,19 +110,13 @@ MapLoop function_for(Op op) {
   }
 }
 
-// Without these instructions, Highway's float16 conversions neither round nor keep NaN.
-#if HWY_TARGET != HWY_SSE4
 void widen_f16(void* result, const void* const* inputs, int64_t count) {
   const hn::ScalableTag<float> d;
-  const hn::Rebind<hwy::float16_t, decltype(d)> half;
   constexpr int64_t lanes = hn::MaxLanes(d);
   auto* const out = static_cast<float*>(result);
   const auto* const in = static_cast<const scalar::f16*>(inputs[0]);
   int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    const auto halves = hn::LoadU(half, reinterpret_cast<const hwy::float16_t*>(in + i));
-    hn::StoreU(hn::PromoteTo(d, halves), d, out + i);
-  }
+  for (; i + lanes <= count; i += lanes) hn::StoreU(load_wide(d, in + i), d, out + i);
   for (; i < count; ++i) out[i] = scalar::widen(in[i]);
 }
 
@@ -139,14 +133,10 @@ void narrow_f16(void* result, const void* const* inputs, int64_t count) {
   }
   for (; i < count; ++i) out[i] = scalar::to_f16(in[i]);
 }
-#else
-constexpr MapLoop widen_f16 = nullptr;
-constexpr MapLoop narrow_f16 = nullptr;
-#endif
 
 MapLoop find(Op op, DType operands, DType result) {
-  if (op == Op::cast && operands == DType::f16) return widen_f16;
-  if (op == Op::cast && result == DType::f16) return narrow_f16;
+  if (converts_f16 && op == Op::cast && operands == DType::f16) return widen_f16;
+  if (converts_f16 && op == Op::cast && result == DType::f16) return narrow_f16;
   if (operands == DType::f32) return function_for<float>(op);
   return operands == DType::f64 ? function_for<double>(op) : nullptr;
 }

@@ -1,0 +1,173 @@
+"""Times Porcini beside NumPy, PyTorch, torch.compile and JAX, and prints Markdown tables.
+
+usage: python benchmarks/run.py [--gpu] [WORD ...]   (only the rows whose names hold every WORD)
+"""
+
+import os
+
+# PyTorch reads this as it loads. It gives PyTorch the huge pages that Porcini and NumPy use.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+import argparse
+import functools
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+import workloads
+from workloads import Workload
+
+import porcini
+from mindspore import Tensor, context
+
+Run = Callable[[], Any]
+
+ROUNDS = 5
+ROUND_SECONDS = 0.1
+# The threads of the last contender spin for a while before they sleep.
+SETTLE_SECONDS = 0.03
+
+
+def seconds_per_call(runs: dict[str, Run], wait: Run, round_seconds: float) -> dict[str, float]:
+    """The contenders take turns, so that a noisy moment hits them alike. Each gets its median."""
+
+    def batch(run: Run, count: int) -> float:
+        start = time.perf_counter()
+        for _ in range(count):
+            run()
+        wait()
+        return (time.perf_counter() - start) / count
+
+    samples: dict[str, list[float]] = {name: [] for name in runs}
+    for _ in range(ROUNDS):
+        for name, run in runs.items():
+            time.sleep(SETTLE_SECONDS)
+            count = max(1, int(0.002 / batch(run, 1)))
+            end = time.perf_counter() + round_seconds
+            samples[name].append(batch(run, count))
+            while time.perf_counter() < end:
+                samples[name].append(batch(run, count))
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def as_arrays(result: Any) -> list[Any]:
+    parts = result if isinstance(result, tuple | list) else [result]
+    return [np.asarray(x.cpu() if isinstance(x, torch.Tensor) else x) for x in parts]
+
+
+def check(name: str, ours: list[Any], theirs: list[Any]) -> None:
+    """A peer that rounds differently may break a near tie between overlaps another way."""
+    for a, b in zip(ours, theirs, strict=True):
+        if a.shape != b.shape or np.mean(~np.isclose(a, b, rtol=1e-5, atol=1e-6)) > (a.dtype == np.int32) * 0.02:
+            sys.exit(f"Porcini and {name} disagree.")
+
+
+class Bench:
+    def __init__(self, on_gpu: bool) -> None:
+        self.on_gpu = on_gpu
+        self.device = "cuda" if on_gpu else "cpu"
+        context.set_context(mode=context.PYNATIVE_MODE, device_target="GPU" if on_gpu else "CPU")
+        count = 2**28 if on_gpu else 2**26  # Far beyond the caches.
+        self.probes = Tensor(np.ones(count, np.float32)), torch.ones(2, count, device=self.device)
+        self.rates: list[tuple[float, float, float]] = []
+
+    def wait(self) -> None:
+        if self.on_gpu:
+            porcini.synchronize()
+            torch.cuda.synchronize()
+
+    def memory_seconds(self, read: int, written: int) -> float:
+        """The least time for that traffic, at the best rates that either library reaches just now."""
+        ours, (source, target) = self.probes
+        kinds: list[dict[str, Run]] = [
+            {"sum": source.sum, "dot": lambda: torch.dot(*source.view(2, -1)), "ours": ours.sum},
+            {"fill": lambda: target.fill_(1), "ours": lambda: ours.fill(1)},
+            {"copy": lambda: target.copy_(source), "ours": lambda: -ours},
+        ]
+        reading, writing, copying = (
+            ours.nbytes / min(seconds_per_call(runs, self.wait, 0).values()) for runs in kinds
+        )
+        self.rates.append((reading, writing, 2 * copying))
+        return max(read / reading, written / writing, (read + written) / max(reading, writing, 2 * copying))
+
+    def peers(self, work: Workload, inputs: list[Any]) -> dict[str, Run]:
+        tensors = [torch.from_numpy(x).to(self.device, copy=True) for x in inputs]
+        runs: dict[str, Run] = {"PyTorch": functools.partial(work.torch, *tensors)}
+        if work.is_overhead or self.on_gpu:
+            return runs
+        import jax  # noqa: PLC0415 (a GPU machine need not have it)
+
+        jax.config.update("jax_enable_x64", inputs[0].dtype == np.float64)
+        torch.compiler.reset()
+        jitted = jax.jit(functools.partial(work.arrays, jax.numpy))
+        arrays = [jax.numpy.array(x) for x in inputs]
+        return runs | {
+            "NumPy": functools.partial(work.arrays, np, *inputs),
+            "torch.compile": functools.partial(torch.compile(work.torch, dynamic=False), *tensors),
+            "jax.jit": lambda: jax.block_until_ready(jitted(*arrays)),
+        }
+
+    def row(self, work: Workload) -> None:
+        inputs = work.inputs()
+        ours = functools.partial(work.porcini, *map(Tensor, inputs))
+        start = time.perf_counter()
+        result = ours()
+        self.wait()
+        first = time.perf_counter() - start
+        outputs = as_arrays(result)
+        peers = self.peers(work, inputs)
+        for name, run in peers.items():
+            check(name, outputs, as_arrays(run()))
+        read, written = (sum(x.nbytes for x in side) for side in (inputs, outputs))
+        del result, outputs
+
+        times = seconds_per_call({"Porcini": ours, **peers}, self.wait, ROUND_SECONDS)
+        ratio = min(times[name] for name in peers) / times["Porcini"]
+        share = self.memory_seconds(read, written) / times["Porcini"]
+        holds = ratio >= work.target or share >= 0.85
+        verdict = "" if self.on_gpu else f"{work.target:g}x, {'met' if holds else 'MISSED'}"
+        cells = [f"{times[name] * 1e3:.3g}" if name in times else "" for name in COLUMNS]
+        extra = f"{(first - times['Porcini']) * 1e3:.1f}"
+        print_row(work.name, *cells, f"{ratio:.1f}x", verdict, f"{share:.0%}", extra)
+
+
+COLUMNS = ("Porcini", "NumPy", "PyTorch", "torch.compile", "jax.jit")
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def import_seconds() -> float:
+    program = "import time; t = time.perf_counter(); import mindspore; print(time.perf_counter() - t)"
+    return statistics.median(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(5))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("words", nargs="*")
+    options = parser.parse_args()
+
+    print(f"`import mindspore`, NumPy included: {import_seconds():.2f} s")
+    bench = Bench(options.gpu)
+    for table in workloads.headline(), workloads.awkward():
+        heads = ("work (times in ms)", *COLUMNS, "to the best peer", "target", "of bandwidth", "first call adds")
+        print()
+        print_row(*heads)
+        print_row(*["---"] * len(heads))
+        for work in table:
+            if all(word in work.name for word in options.words):
+                bench.row(work)
+    reading, writing, copying = np.median(bench.rates, axis=0) / 1e9
+    print(f"\n{torch.get_num_threads()} threads. Median bandwidth in GB/s:", end=" ")
+    print(f"reading {reading:.0f}, writing {writing:.0f}, both in a copy {copying:.0f}.")
+
+
+if __name__ == "__main__":
+    main()
