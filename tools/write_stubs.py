@@ -4,12 +4,13 @@ usage: python write_stubs.py FOLDER, where FOLDER/porcini holds the built module
 """
 
 import importlib
+import re
 import sys
 import textwrap
 from pathlib import Path
 from typing import Any
 
-from nanobind.stubgen import StubGen
+from nanobind.stubgen import StubGen  # type: ignore[import-untyped]
 
 HEADER = """\
 from collections.abc import Sequence
@@ -18,6 +19,26 @@ from mindspore.common.dtype import Type
 from mindspore.common.tensor import Tensor
 from mindspore.ops.primitive import Primitive
 """
+
+# Type slots carry no annotations, so these patterns supply them.
+TENSOR = "mindspore.common.tensor.Tensor"
+SLOT_TYPES = {
+    r"\(self, value, /\):": f"(self, value: object, /) -> {TENSOR}:",
+    r"\(self, value, mod=None, /\):": f"(self, value: object, mod: None = None, /) -> {TENSOR}:",
+    r"(def __(eq|ne)__.*)": r"\1  # type: ignore[override]",
+    r"__hash__\(self, /\):": "__hash__(self, /) -> int:",
+    r"\(self, /, \*args, \*\*kwargs\):": "(self, /, *args: Any, **kwargs: Any) -> Any:",
+    r"from typing import ": "from typing import Any, ",
+}
+
+
+def core_stub(core: Any) -> str:
+    generator = StubGen(core, include_private=True)
+    generator.put(core)
+    stub = f"# mypy: allow-any-generics\n{generator.get()}"
+    for pattern, typed in SLOT_TYPES.items():
+        stub = re.sub(pattern, typed, stub)
+    return stub
 
 
 def parameters(declared: list[Any]) -> str:
@@ -30,7 +51,9 @@ def parameters(declared: list[Any]) -> str:
 def operator_stub(definition: Any) -> str:
     doc = "\n    ".join(textwrap.wrap(definition.doc, 92))
     result = "tuple[Tensor, ...]" if definition.returns_tuple else "Tensor"
-    aliases = "".join(f"\nclass {name}({definition.name}): ...\n" for name in definition.deprecated_names)
+    aliases = "".join(
+        f"\nclass {name}({definition.name}): ...\n" for name in definition.deprecated_names
+    )
     return f'''
 class {definition.name}(Primitive):
     """{doc}"""
@@ -42,9 +65,7 @@ class {definition.name}(Primitive):
 def main(folder: Path) -> None:
     sys.path.insert(0, str(folder))
     core = importlib.import_module("porcini._core")
-    generator = StubGen(core, include_private=True)
-    generator.put(core)
-    (folder / "porcini/_core.pyi").write_text(generator.get())
+    (folder / "porcini/_core.pyi").write_text(core_stub(core))
 
     public = [each for each in core.definitions() if each.name.isidentifier()]
     stub = folder / "mindspore/ops/operations/_registered.pyi"

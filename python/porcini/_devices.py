@@ -3,10 +3,9 @@
 import functools
 import os
 import sys
-import warnings
 from pathlib import Path
 
-from porcini import _core
+from porcini import _caller, _core
 
 
 @functools.cache
@@ -22,9 +21,7 @@ def _gpu_is_required() -> bool:
     return os.environ.get("PORCINI_REQUIRE_GPU") == "1"
 
 
-@functools.cache
-def _warn_once(message: str) -> None:
-    warnings.warn(message, RuntimeWarning, stacklevel=5)
+_warn_once = functools.cache(_caller.warn)
 
 
 def _fall_back(problem: str, instead: str) -> None:

@@ -31,7 +31,9 @@ def _package_problem() -> str | None:
     if spec is None or spec.origin is None:
         return f"it is missing; {remedy}."
     if b"Porcini" not in Path(spec.origin).read_bytes():
-        return f"{spec.origin} is not Porcini's: it has overwritten or hides it. Remove it; {remedy}."
+        return (
+            f"{spec.origin} is not Porcini's: it has overwritten or hides it. Remove it; {remedy}."
+        )
     return None
 
 

@@ -23,8 +23,7 @@ void bind_tensor(nb::module_& module);
 struct Surface {
   /// The subclass of `Tensor` that operators return.
   nb::handle tensor_class;
-  /// The class of the dtype objects, and those in the order of `DType`.
-  nb::handle dtype_class;
+  /// A tuple of the dtype objects, in the order of `DType`.
   nb::handle dtypes;
 };
 inline Surface surface;

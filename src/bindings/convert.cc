@@ -12,7 +12,8 @@ constexpr int deepest_nesting = 2;
 
 /// A NumPy scalar stands for the Python number that it holds.
 nb::object plain(nb::handle object) {
-  static const nb::handle numpy_scalar = nb::object(nb::module_::import_("numpy").attr("generic")).release();
+  static const nb::handle numpy_scalar =
+      nb::object(nb::module_::import_("numpy").attr("generic")).release();
   return nb::isinstance(object, numpy_scalar) ? object.attr("item")() : nb::borrow(object);
 }
 
@@ -33,6 +34,13 @@ std::optional<Scalar> to_scalar(nb::handle object) {
        " bits; expected one that fits in 64.");
 }
 
+std::optional<DType> to_dtype(nb::handle object) {
+  for (int code = 0; code < dtype_count; ++code) {
+    if (object.is(PyTuple_GET_ITEM(surface.dtypes.ptr(), code))) return static_cast<DType>(code);
+  }
+  return std::nullopt;
+}
+
 /// As Python does, it clips a bound that is too large.
 std::optional<int64_t> slice_part(const nb::object& part) {
   if (part.is_none()) return std::nullopt;
@@ -41,8 +49,17 @@ std::optional<int64_t> slice_part(const nb::object& part) {
   return value;
 }
 
+/// Such a tensor may stand for an axis or a shape.
+bool holds_ints(const Tensor& tensor) {
+  return dtypes::integers.has(tensor.type().dtype) && tensor.type().shape.size() <= 1;
+}
+
 Argument convert(nb::handle object, Takes takes, Inputs& inputs, int depth) {
-  if (const Tensor* tensor = as_tensor(object)) return inputs.add_operand(*tensor);
+  const bool takes_ints = includes(takes, Takes::integer | Takes::integers);
+  if (const Tensor* tensor = as_tensor(object)) {
+    if (!takes_ints || !holds_ints(*tensor)) return inputs.add_operand(*tensor);
+    return convert(object.attr("asnumpy")().attr("tolist")(), takes, inputs, depth);
+  }
   if (const std::optional<Scalar> number = to_scalar(object)) {
     if (includes(takes, Takes::number)) return inputs.add_operand(*number);
     if (number->dtype() == DType::boolean) return number->as<bool>();
@@ -53,8 +70,9 @@ Argument convert(nb::handle object, Takes takes, Inputs& inputs, int depth) {
     }
   } else if (nb::isinstance<nb::tuple>(object) || nb::isinstance<nb::list>(object)) {
     if (depth < deepest_nesting) {
+      const Takes each = takes_ints ? Takes::integer : Takes::tensor;
       Sequence items;
-      for (const nb::handle item : object) items.push_back(convert(item, Takes::tensor, inputs, depth + 1));
+      for (const nb::handle item : object) items.push_back(convert(item, each, inputs, depth + 1));
       return items;
     }
   } else if (object.is_none()) {
@@ -65,9 +83,9 @@ Argument convert(nb::handle object, Takes takes, Inputs& inputs, int depth) {
     return SliceIndex{slice_part(object.attr("start")), slice_part(object.attr("stop")),
                       slice_part(object.attr("step"))};
   } else if (nb::isinstance<nb::str>(object)) {
-    return nb::cast<std::string>(object);
-  } else if (nb::isinstance(object, surface.dtype_class)) {
-    return static_cast<DType>(nb::cast<int>(object.attr("code")));
+    if (std::string word; nb::try_cast(object, word)) return word;
+  } else if (const std::optional<DType> dtype = to_dtype(object)) {
+    return *dtype;
   } else if (const nb::object number = plain(object); !number.type().is(object.type())) {
     return convert(number, takes, inputs, depth);
   }

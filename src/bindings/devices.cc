@@ -28,7 +28,8 @@ void bind_devices(nb::module_& module) {
   });
   module.def("on_gpu", [] { return current_backend().device() == Device::cuda; });
   module.def(
-      "synchronize", [] { current_backend().synchronize(); }, nb::call_guard<nb::gil_scoped_release>());
+      "synchronize", [] { current_backend().synchronize(); },
+      nb::call_guard<nb::gil_scoped_release>());
 }
 
 }  // namespace porcini::bindings

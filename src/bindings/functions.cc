@@ -31,8 +31,8 @@ struct Sharded {
 
   std::shared_ptr<Function> simulated(std::optional<int64_t> rank) const {
     const int own_outputs = rank ? function->result_count() : 0;
-    return std::make_shared<Function>(parallel::simulation(plan, own_outputs, checked(rank.value_or(0))),
-                                      function->closure());
+    return std::make_shared<Function>(
+        parallel::simulation(plan, own_outputs, checked(rank.value_or(0))), function->closure());
   }
 
   int64_t checked(int64_t rank) const {
@@ -44,7 +44,8 @@ struct Sharded {
 
   auto choices() const {
     std::vector<std::tuple<std::string, std::string, Strategy>> rows;
-    for (const auto& [call, strategy] : plan.choices) rows.emplace_back(call->name, call->location, strategy);
+    for (const auto& [call, strategy] : plan.choices)
+      rows.emplace_back(call->name, call->location, strategy);
     return rows;
   }
 };
@@ -59,15 +60,17 @@ void bind_plans(nb::module_& module) {
           "__init__",
           [](Sharded* self, const std::shared_ptr<Function>& function, int64_t ranks, bool searches,
              bool fully_uses_ranks, Strategy arguments, Settings::Delivery delivery) {
-            const Settings settings{ranks, searches, fully_uses_ranks, std::move(arguments),
-                                    function->result_count(), delivery};
+            const Settings settings{
+                ranks,   searches, fully_uses_ranks, std::move(arguments), function->result_count(),
+                delivery};
             new (self) Sharded{function, parallel::make_plan(function->graph(), settings)};
           },
           "function"_a, "ranks"_a, "searches"_a, "fully_uses_ranks"_a, "arguments"_a, "delivery"_a)
       .def("choices", &Sharded::choices, "Each call's operator, source line and strategy.")
-      .def("program", [](const Sharded& self, int64_t rank) {
-        return text(*parallel::partition(self.plan, self.checked(rank)));
-      })
+      .def("program",
+           [](const Sharded& self, int64_t rank) {
+             return text(*parallel::partition(self.plan, self.checked(rank)));
+           })
       .def("simulated", &Sharded::simulated, "rank"_a.none(),
            "All ranks as one function of the global inputs. It returns what `rank` would, or the "
            "global outputs for None.");
@@ -76,8 +79,8 @@ void bind_plans(nb::module_& module) {
 }  // namespace
 
 void bind_functions(nb::module_& module) {
-  static const std::string call_signature =
-      text("def __call__(self, arguments: collections.abc.Sequence[Tensor], /) -> ", returns_tensors);
+  static const std::string call_signature = text(
+      "def __call__(self, arguments: collections.abc.Sequence[Tensor], /) -> ", returns_tensors);
   nb::class_<Function>(module, "Function", "A traced graph.")
       .def(
           "__call__",
@@ -91,8 +94,9 @@ void bind_functions(nb::module_& module) {
             return text(self.executable_for(arguments)->program());
           },
           "Compiles it for these arguments, and returns its kernel programs as text.");
-  module.def("trace", trace_function, "body"_a, "examples"_a, "locate"_a,
-             "Calls `body` with a tuple of stand-ins for `examples`. It returns a list of tensors.");
+  module.def(
+      "trace", trace_function, "body"_a, "examples"_a, "locate"_a,
+      "Calls `body` with a tuple of stand-ins for `examples`. It returns a list of tensors.");
   module.def("is_tracing", [] { return Trace::running() != nullptr; });
   bind_plans(module);
 }

@@ -61,7 +61,10 @@ OperatorInstance instantiate(const Operator& op, const nb::tuple& args, const nb
 
 PyObject* call_slot(PyObject* self, PyObject* args, PyObject* kwargs) {
   return guarded([&] {
-    if (!nb::inst_ready(self)) fail(ErrorKind::type, "an operator was called before its __init__ ran.");
+    if (!nb::inst_ready(self)) {
+      fail(ErrorKind::type, nb::inst_name(self).c_str(),
+           " has no definition; expected a built-in operator whose __init__ has run.");
+    }
     const auto& op = *nb::inst_ptr<OperatorInstance>(self);
     if (kwargs == nullptr) return call_operator(op, items_of(args));
     return call_operator(op, in_order(op.definition(), op.definition().inputs, args, kwargs));
@@ -98,7 +101,8 @@ void bind_operators(nb::module_& module) {
                                "A registered operator with its attributes. Calling it runs it.")
       .def(
           "__init__",
-          [](OperatorInstance* self, std::string_view name, const nb::tuple& args, const nb::dict& kwargs) {
+          [](OperatorInstance* self, std::string_view name, const nb::tuple& args,
+             const nb::dict& kwargs) {
             new (self) OperatorInstance(instantiate(find_operator(name), args, kwargs));
           },
           "name"_a, "args"_a = nb::tuple(), "kwargs"_a = nb::dict())
@@ -112,13 +116,16 @@ void bind_operators(nb::module_& module) {
                    [](const OperatorInstance& self) {
                      nb::dict values;
                      for (size_t i = 0; i < self.attributes().size(); ++i) {
-                       values[nb::cast(self.definition().attributes[i].name)] = to_python(self.attributes()[i]);
+                       values[nb::cast(self.definition().attributes[i].name)] =
+                           to_python(self.attributes()[i]);
                      }
                      return values;
                    })
       .def(
           "_set_strategy",
-          [](OperatorInstance& self, std::optional<Strategy> strategy) { self.strategy = std::move(strategy); },
+          [](OperatorInstance& self, std::optional<Strategy> strategy) {
+            self.strategy = std::move(strategy);
+          },
           "strategy"_a.none());
 }
 

@@ -36,8 +36,15 @@ class Loan {
 
 Bytes lend(const Tensor& tensor) {
   const Array& array = tensor.exposable_array();
-  const nb::capsule owner(new Loan(array.buffer), [](void* loan) noexcept { delete static_cast<Loan*>(loan); });
+  const nb::capsule owner(new Loan(array.buffer),
+                          [](void* loan) noexcept { delete static_cast<Loan*>(loan); });
   return {array.data(), {static_cast<size_t>(array.type().bytes())}, owner};
+}
+
+/// A graph cannot record this, so it raises if either tensor is traced.
+void rebind(const Tensor& tensor, const Tensor& to) {
+  tensor.require_untraced();
+  tensor.rebind(to.array());
 }
 
 TensorType type_from(int code, Shape shape) {
@@ -49,7 +56,8 @@ TensorType type_from(int code, Shape shape) {
 
 Array borrow(const Bytes& bytes, const TensorType& type) {
   if (static_cast<int64_t>(bytes.size()) != type.bytes()) {
-    fail(ErrorKind::value, "got ", bytes.size(), " bytes; expected ", type.bytes(), " for ", type, '.');
+    fail(ErrorKind::value, "got ", bytes.size(), " bytes; expected ", type.bytes(), " for ", type,
+         '.');
   }
   return {std::make_shared<BorrowedBuffer>(bytes),
           std::make_shared<Layout>(Layout{type, row_major_strides(type.shape)})};
@@ -89,8 +97,8 @@ PyObject* power_slot(PyObject* base, PyObject* exponent, PyObject* modulus) {
 }
 
 PyObject* comparison_slot(PyObject* left, PyObject* right, int comparison) {
-  static constexpr std::array slots{binary_slot<"Less">,     binary_slot<"LessEqual">,
-                                    binary_slot<"Equal">,    binary_slot<"NotEqual">,
+  static constexpr std::array slots{binary_slot<"Less">,    binary_slot<"LessEqual">,
+                                    binary_slot<"Equal">,   binary_slot<"NotEqual">,
                                     binary_slot<"Greater">, binary_slot<"GreaterEqual">};
   return slots.at(comparison)(left, right);  // In the order of Py_LT to Py_GE.
 }
@@ -113,6 +121,7 @@ const PyType_Slot* tensor_slots() {
       slot(Py_nb_xor, binary_slot<"BitwiseXor">),
       slot(Py_nb_power, power_slot),
       slot(Py_tp_richcompare, comparison_slot),
+      slot(Py_tp_hash, PyBaseObject_Type.tp_hash),
       PyType_Slot{},
   };
   return slots.data();
@@ -143,19 +152,19 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro(
           "dtype", [](const Tensor& self) { return to_python(self.type().dtype); },
           nb::sig("def dtype(self, /) -> mindspore.common.dtype.Type"))
-      .def_prop_ro("_is_traced", &Tensor::is_traced)
       .def("_make_parameter", &Tensor::make_parameter)
-      .def("_rebind", [](const Tensor& self, const Tensor& to) { self.rebind(to.array()); })
+      .def("_rebind", rebind)
       .def("_lend", lend, nb::rv_policy::reference, "Its elements' bytes, shared with NumPy.");
 
   module.def("dtype_names", [] {
     std::vector<std::string_view> names;
     names.reserve(dtype_count);
-    for (int code = 0; code < dtype_count; ++code) names.push_back(name_of(static_cast<DType>(code)));
+    for (int code = 0; code < dtype_count; ++code)
+      names.push_back(name_of(static_cast<DType>(code)));
     return names;
   });
-  module.def("adopt_surface", [](nb::type_object tensor_class, nb::type_object dtype_class, nb::tuple dtypes) {
-    surface = {tensor_class.release(), dtype_class.release(), dtypes.release()};
+  module.def("adopt_surface", [](nb::type_object tensor_class, nb::tuple dtypes) {
+    surface = {tensor_class.release(), dtypes.release()};
   });
 }
 

@@ -13,7 +13,8 @@ Formula just(Op op) {
 
 /// `op`, but `on_bools` where it would not stay within 0 and 1.
 Formula with_bools(Op op, Op on_bools) {
-  return [=](Value x, Value y) { return binary(x.dtype() == DType::boolean ? on_bools : op, x, y); };
+  return
+      [=](Value x, Value y) { return binary(x.dtype() == DType::boolean ? on_bools : op, x, y); };
 }
 
 Formula logical(Op op) {
@@ -61,6 +62,8 @@ Value squared_difference(Value x, Value y) {
   return difference * difference;
 }
 
+Value quotient_or_zero(Value x, Value y) { return select(equal(y, 0), 0, x / y); }
+
 Values choose(const Call& call) {
   const Values xy = call.promoted({"x", "y"});
   return {select(call.tensor("condition", dtypes::booleans), xy[0], xy[1])};
@@ -85,6 +88,7 @@ void define_arithmetic(Registry& registry) {
           of_two("Mul", "x * y.", with_bools(Op::multiply, Op::bit_and)),
           of_two("Div", quotient, just(Op::divide)),
           of_two("RealDiv", quotient, just(Op::divide)),
+          of_two("DivNoNan", "x / y, or 0 where y is 0.", quotient_or_zero),
           of_two("FloorDiv", "x / y, rounded down.", just(Op::floor_divide)),
           of_two("Mod", "The remainder of x / y, with the sign of x.", just(Op::mod)),
           of_two("FloorMod", "The remainder of x / y, with the sign of y.", just(Op::floor_mod)),

@@ -79,11 +79,13 @@ int64_t Call::axis(std::string_view name, int64_t rank) const {
   return from_front(name, get<int64_t>(name), rank);
 }
 
-Dims Call::axes(std::string_view name, int64_t rank) const {
+Dims Call::axes(std::string_view name, int64_t rank, Repeats repeats) const {
   Dims axes;
   for (const int64_t given : integers(name)) {
-    axes.push_back(from_front(name, given, rank));
-    if (std::ranges::count(axes, axes.back()) > 1) {
+    const int64_t axis = from_front(name, given, rank);
+    if (std::ranges::count(axes, axis) == 0) {
+      axes.push_back(axis);
+    } else if (repeats == Repeats::raise) {
       fail(ErrorKind::value, '\'', name, "' is ", (*this)[name], "; expected no axis twice.");
     }
   }

@@ -34,8 +34,9 @@ class Call {
 
   /// An axis of a tensor of that rank, counted from the front.
   int64_t axis(std::string_view name, int64_t rank) const;
-  /// Distinct ones, in the order given.
-  Dims axes(std::string_view name, int64_t rank) const;
+  /// Distinct ones, in the order given. One that is given twice raises, unless it is to be dropped.
+  enum class Repeats { raise, drop };
+  Dims axes(std::string_view name, int64_t rank, Repeats repeats = Repeats::raise) const;
 
   /// Raises unless the tensor `name` has the shape `pattern`, where a letter is any extent.
   void expect_shape(std::string_view name,

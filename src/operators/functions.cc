@@ -45,8 +45,14 @@ Value imag(Value x) {
 Value conjugate(Value x) { return is_complex(x) ? binary(Op::complex, real(x), -imag(x)) : x; }
 
 Value sign(Value x) { return select(less(0, x), 1, select(less(x, 0), -1, x)); }
-Value sigmoid(Value x) { return 1 / (1 + pointwise(Op::exp, {-x})); }
 Value rsqrt(Value x) { return 1 / pointwise(Op::sqrt, {x}); }
+
+/// The exponent is never positive, so nothing overflows.
+Value sigmoid(Value x) {
+  const Value is_negative = less(x, 0);
+  const Value power = pointwise(Op::exp, {select(is_negative, x, -x)});
+  return select(is_negative, power, 1) / (1 + power);
+}
 
 Value as_float(Value x) { return dtypes::floats.has(x.dtype()) ? x : cast(x, DType::f32); }
 constexpr double infinity = std::numeric_limits<double>::infinity();

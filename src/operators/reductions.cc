@@ -42,7 +42,7 @@ Operator reduction(std::string_view name, const char* what, DTypeSet allowed, Fo
       .body = [allowed, fold = std::move(fold)](const Call& call) -> Values {
         const Value x = call.tensor("x", allowed);
         // A scalar has the axes 0 and -1, as a vector of one element does.
-        Dims axes = call.axes("axis", std::max<int64_t>(x.rank(), 1));
+        Dims axes = call.axes("axis", std::max<int64_t>(x.rank(), 1), Call::Repeats::drop);
         if (axes.empty() || x.rank() == 0) axes = first_axes(x.rank());
         return {dropping(call, fold(x, axes), axes)};
       },
@@ -83,7 +83,8 @@ Operator index_of_best(std::string_view name, const char* what, Op op) {
       .body = [op](const Call& call) -> Values {
         const Value x = call.tensor("input_x", dtypes::ordered);
         const int64_t axis = call.axis("axis", x.rank());
-        return {cast(squeeze(arg_reduce(op, x, axis).index, {axis}), call.get<DType>("output_type"))};
+        return {
+            cast(squeeze(arg_reduce(op, x, axis).index, {axis}), call.get<DType>("output_type"))};
       },
   };
 }

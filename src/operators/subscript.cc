@@ -20,7 +20,8 @@ bool is_basic(const Argument& entry) {
 int64_t unnamed_axes(const Sequence& entries, const Shape& shape) {
   const int64_t ellipses = std::ranges::count_if(entries, is_ellipsis);
   if (ellipses > 1) fail(ErrorKind::index, "the index has ", ellipses, " '...'; expected one.");
-  const int64_t named = std::ssize(entries) - ellipses - std::ranges::count_if(entries, is_new_axis);
+  const int64_t named =
+      std::ssize(entries) - ellipses - std::ranges::count_if(entries, is_new_axis);
   if (named > rank_of(shape)) {
     fail(ErrorKind::index, "the index names ", named, " axes; expected at most ", rank_of(shape),
          " for the shape ", shape, '.');
@@ -98,8 +99,8 @@ void Subscript::add_slice(const SliceIndex& slice) {
 int64_t Subscript::checked(int64_t index) const {
   const int64_t extent = x_.shape()[axis_];
   if (index < -extent || index >= extent) {
-    fail(ErrorKind::index, "the index ", index, " is out of range for axis ", axis_,
-         " of the shape ", x_.shape(), '.');
+    fail(ErrorKind::index, "the index ", index, " is out of range; expected one within axis ",
+         axis_, " of the shape ", x_.shape(), '.');
   }
   return index < 0 ? index + extent : index;
 }

@@ -22,7 +22,8 @@ bool joins_trace(const OperatorInstance& op, const Inputs& inputs) {
 }
 
 std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstance& op,
-                                          const Inputs& inputs, const Arrays& arrays, bool donates) {
+                                          const Inputs& inputs, const Arrays& arrays,
+                                          bool donates) {
   Graph graph;
   Values operands;
   int numbers = 0;
@@ -55,6 +56,14 @@ void detach_views_of(const Tensor& target, const Inputs& inputs) {
   }
 }
 
+/// Whether nothing else reads the memory of the target, which is first. Its only views must be its
+/// own and that one. Two buffers that are exposed may overlap, for all that the engine knows.
+bool can_write_in_place(const Arrays& arrays) {
+  const auto is_exposed = [](const Array& array) { return array.buffer->is_exposed(); };
+  return arrays[0].view_count() <= 2 &&
+         !(is_exposed(arrays[0]) && std::any_of(arrays.begin() + 1, arrays.end(), is_exposed));
+}
+
 Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
   static BoundedCache<std::shared_ptr<const Executable>> executables(cached_calls);
   thread_local std::string reused_key;
@@ -70,8 +79,7 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
       numbers.push_back(std::get<Scalar>(operand));
     }
   }
-  // The target may be written in place if its only views are its own and `arrays[0]`.
-  const bool donates = updates && arrays[0].view_count() <= 2;
+  const bool donates = updates && can_write_in_place(arrays);
 
   std::string& key = reused_key = op.key();
   append_bytes(key, &backend);

@@ -11,11 +11,15 @@ bool Tensor::is_traced() const {
   return trace != nullptr && (is_parameter() || trace->defines(*this));
 }
 
-const Array& Tensor::array() const {
+void Tensor::require_untraced() const {
   if (is_traced()) {
     fail(ErrorKind::traced_value, "the elements of a ", type(),
          " tensor are needed, but are unknown while its graph is traced.");
   }
+}
+
+const Array& Tensor::array() const {
+  require_untraced();
   if (!state_->array.buffer) {
     fail(ErrorKind::runtime, "this ", type(),
          " tensor was made while a graph was traced, and has no elements; expected it to be "

@@ -25,6 +25,8 @@ class Tensor {
 
   /// Whether the trace that is running stands a node in for it, so that its elements are unknown.
   bool is_traced() const;
+  /// Raises if it is.
+  void require_untraced() const;
 
   /// The elements. These raise for a traced tensor.
   const Array& array() const;

@@ -16,6 +16,10 @@ Tensor snapshot(const Tensor& tensor) {
   return Tensor(array.buffer->is_exposed() ? copy_of(array) : array);
 }
 
+bool is_same(const Array& a, const Array& b) {
+  return a.buffer == b.buffer && a.layout == b.layout && a.byte_offset == b.byte_offset;
+}
+
 }  // namespace
 
 Trace::Trace(std::function<std::string()> locate)
@@ -40,10 +44,15 @@ bool Trace::defines(const Tensor& tensor) const {
 
 Trace::Binding& Trace::binding_of(const Tensor& tensor) {
   const auto found = bindings_.find(tensor.state_.get());
-  if (found != bindings_.end()) return found->second;
+  if (found != bindings_.end()) {
+    Binding& binding = found->second;
+    // Python may give a constant other contents between two uses.
+    if (tensor.is_traced() || is_same(*binding.captured, tensor.array())) return binding;
+  }
   closure_.captured.push_back(tensor.is_parameter() ? tensor : snapshot(tensor));
-  const Binding binding{tensor, graph_->add_input(tensor.type()), false};
-  return bindings_.emplace(tensor.state_.get(), binding).first->second;
+  Binding binding{tensor, graph_->add_input(tensor.type()), false};
+  if (!tensor.is_parameter()) binding.captured = tensor.array();
+  return bindings_.insert_or_assign(tensor.state_.get(), std::move(binding)).first->second;
 }
 
 Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Tensor* target) {

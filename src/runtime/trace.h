@@ -39,6 +39,8 @@ class Trace {
     Tensor tensor;
     Value value;
     bool is_defined;
+    /// Of a constant, the array that it had when it was captured.
+    std::optional<Array> captured = {};
   };
 
   Binding& binding_of(const Tensor& tensor);

@@ -1,14 +1,9 @@
 """Graph mode: a Python function is traced once for each kind of call, and then replayed."""
 
-import inspect
 import threading
-import traceback
-import warnings
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from pathlib import Path
-from types import FrameType
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -16,11 +11,10 @@ import numpy as np
 from mindspore.common import _tree
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
-from porcini import _core
+from porcini import _caller, _core
 
 _T = TypeVar("_T")
 
-_PACKAGE = str(Path(__file__).parent.parent)
 _GRAPHS_PER_OWNER = 256
 
 
@@ -32,8 +26,12 @@ class Recent(Generic[_T]):
         self._entries: OrderedDict[Hashable, _T] = OrderedDict()
 
     def get(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        value = self._entries.pop(key, None) or make()
-        self._entries[key] = value
+        try:
+            self._entries.move_to_end(key)
+            return self._entries[key]
+        except KeyError:
+            pass
+        value = self._entries[key] = make()
         if len(self._entries) > self._capacity:
             self._entries.popitem(last=False)
         return value
@@ -52,18 +50,6 @@ _tracing = _Tracing()
 def current_trace() -> object | None:
     """An object that stands for this thread's running trace, if there is one."""
     return _tracing.token
-
-
-def _users_line(frames: Iterable[tuple[FrameType, int]]) -> str:
-    """The first of `frames` that lies outside the framework."""
-    for frame, line in frames:
-        if not frame.f_code.co_filename.startswith(_PACKAGE):
-            return f"{frame.f_code.co_filename}:{line}"
-    return ""
-
-
-def _calling_line() -> str:
-    return _users_line(traceback.walk_stack(inspect.currentframe()))
 
 
 def _is_argument(item: Any) -> bool:
@@ -86,7 +72,7 @@ class Graph:
 
         outer, _tracing.token = _tracing.token, object()
         try:
-            self.function = _core.trace(body, call.tensors, _calling_line)
+            self.function = _core.trace(body, call.tensors, _caller.calling_line)
         finally:
             _tracing.token = outer
         # Functions with the same inputs and outputs that others made of this one.
@@ -96,8 +82,15 @@ class Graph:
         return _tree.put_together(self._outline, iter((function or self.function)(tensors)))
 
 
-# For each owner of a function, its graphs. A str says why there is none.
-_graphs: weakref.WeakKeyDictionary[Any, Recent[Graph | str]] = weakref.WeakKeyDictionary()
+# By the `id` of a function's owner, which need not be hashable. A str says why there is no graph.
+_graphs: dict[int, Recent[Graph | str]] = {}
+
+
+def _graphs_of(owner: object) -> Recent[Graph | str]:
+    if id(owner) not in _graphs:
+        weakref.finalize(owner, _graphs.pop, id(owner), None)
+        _graphs.setdefault(id(owner), Recent(_GRAPHS_PER_OWNER))
+    return _graphs[id(owner)]
 
 
 class Call:
@@ -113,6 +106,8 @@ class Call:
         args: Sequence[Any],
         kwargs: dict[str, Any] | None = None,
     ) -> None:
+        if not callable(function):
+            raise TypeError(f"The network is {function!r}; expected a Cell or a function.")
         self.function = function
         self.tensors: list[Tensor] = []
         arguments = (tuple(args), tuple(kwargs.items()) if kwargs else ())
@@ -126,14 +121,13 @@ class Call:
         try:
             return Graph(self)
         except _core.TracedValueError as error:
-            line = _users_line(reversed(list(traceback.walk_tb(error.__traceback__))))
-            return f"{line}: {error}"
+            return f"{_caller.raising_line(error)}: {error}"
 
     def _find(self, trace: Callable[[], Graph | str]) -> Graph | str:
         function = self.function
         owner = getattr(function, "__self__", function)
         key = getattr(function, "__func__", None), getattr(function, "phase", None), self.outline
-        graphs = _graphs.get(owner) or _graphs.setdefault(owner, Recent(_GRAPHS_PER_OWNER))
+        graphs = _graphs_of(owner)
         found = graphs.get(key, trace)
         if isinstance(found, Graph) and not found.function.is_current():
             graphs.forget(key)
@@ -149,7 +143,7 @@ class Call:
     def _trace_or_warn(self) -> Graph | str:
         found = self._trace()
         if isinstance(found, str):
-            warnings.warn(f"{found} The function runs eagerly instead.", RuntimeWarning, stacklevel=7)
+            _caller.warn(f"{found} The function runs eagerly instead.")
         return found
 
     def find_graph(self) -> Graph | None:

@@ -17,7 +17,9 @@ def _dtype_of(array: NDArray[Any], data: Any) -> mstype.Type:
     found = mstype._as_type(array.dtype)
     if found is None:
         given = f"has dtype {array.dtype}" if data is array else f"is {reprlib.repr(data)}"
-        raise TypeError(f"Tensor: 'input_data' {given}; expected bools or numbers of 64 bits at most.")
+        raise TypeError(
+            f"Tensor: 'input_data' {given}; expected bools or numbers of 64 bits at most."
+        )
     return found
 
 

@@ -1,4 +1,4 @@
-"""`x[index]` and `x[index] = value`. The engine takes integer tensors; here lists and masks become those."""
+"""`x[index]` and `x[index] = value`. Lists and masks become the engine's integer tensors here."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +30,9 @@ def _is_mask(entry: Any) -> bool:
 
 def _as_array(entry: Any) -> Any:
     """A NumPy array for a mask or a sequence; anything else as it is."""
-    if not (_is_mask(entry) or isinstance(entry, list | tuple | range | np.ndarray | bool | np.bool_)):
+    if not (
+        _is_mask(entry) or isinstance(entry, list | tuple | range | np.ndarray | bool | np.bool_)
+    ):
         return entry
     array = np.asarray(entry)
     if array.size > 0 and array.dtype.kind not in "biu":
@@ -83,7 +85,7 @@ def read(x: "Tensor", entries: tuple[Any, ...]) -> "Tensor":
     return apply("Tensor.__getitem__", x, _for_engine(x.shape, entries))
 
 
-def write(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:
+def _write(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:
     if isinstance(value, list | tuple | np.ndarray):
         value = _numpy.copied(value, x.dtype)
     mask = entries[0] if len(entries) == 1 and _is_mask(entries[0]) else None
@@ -92,3 +94,18 @@ def write(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:
         mask = mask.reshape(mask.shape + (1,) * (x.ndim - mask.ndim))
         entries, value = (), apply("Select", mask, apply("Cast", value, x.dtype), x)
     apply("Tensor.__setitem__", x, _for_engine(x.shape, entries), value)
+
+
+def write_through(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:
+    """Writes `x`, and the same elements of each tensor that it is a block of.
+
+    Those may have changed since the block was read, so their other elements are left alone.
+    """
+    _write(x, entries, value)
+    written: Any = True
+    while x._source is not None:
+        mask = apply("Zeros", x.shape, mstype.bool_)
+        _write(mask, entries, written)
+        whole, entries = x._source
+        _write(whole, entries, apply("Select", mask, x, read(whole, entries)))
+        x, written = whole, mask

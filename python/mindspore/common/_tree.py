@@ -1,6 +1,6 @@
 """Takes the tensors out of nested tuples, lists and dicts, and puts others in their places.
 
-What is left, the outline, is hashable: two trees have equal outlines just when one graph serves both.
+What is left, the outline, is hashable: outlines are equal just when one graph serves both trees.
 """
 
 from collections.abc import Callable, Iterator

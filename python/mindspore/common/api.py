@@ -33,7 +33,9 @@ class _CompiledFunction:
             return function(*args, **kwargs)
         call = Call(function, args, kwargs)
         if self._signature is not None:
-            given, expected = ([(x.dtype, x.shape) for x in xs] for xs in (call.tensors, self._signature))
+            given, expected = (
+                [(x.dtype, x.shape) for x in xs] for xs in (call.tensors, self._signature)
+            )
             if given != expected:
                 name = function.__name__
                 raise ValueError(f"{name}: the inputs are {given}; expected {expected}.")

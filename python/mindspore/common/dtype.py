@@ -104,6 +104,13 @@ def _as_type(given: Any) -> Type | None:
     return _BY_NAME.get(np.dtype(given).name) if isinstance(given, type | np.dtype) else None
 
 
+def _checked(subject: str, dtype: Any) -> Type:
+    found = _as_type(dtype)
+    if found is None:
+        raise TypeError(f"{subject}: 'dtype' is {dtype!r}; expected one such as mindspore.float32.")
+    return found
+
+
 def pytype_to_dtype(obj: Any) -> Type:
     """The dtype for a Python or NumPy type."""
     found = _as_type(obj)
@@ -114,9 +121,9 @@ def pytype_to_dtype(obj: Any) -> Type:
 
 def dtype_to_nptype(type_: Type) -> type:
     """NumPy's scalar type for a dtype."""
-    return type_.numpy.type  # type: ignore[no-any-return]
+    return _checked("dtype_to_nptype", type_).numpy.type
 
 
 def dtype_to_pytype(type_: Type) -> type:
     """`bool`, `int`, `float` or `complex`."""
-    return type(np.zeros((), type_.numpy).item())
+    return type(np.zeros((), _checked("dtype_to_pytype", type_).numpy).item())

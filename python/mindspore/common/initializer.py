@@ -176,7 +176,16 @@ _BY_NAME: dict[str, type[Initializer]] = {
     "ones": One,
     **{
         kind.__name__.lower(): kind
-        for kind in (Zero, One, Uniform, Normal, TruncatedNormal, XavierUniform, HeUniform, HeNormal)
+        for kind in (
+            Zero,
+            One,
+            Uniform,
+            Normal,
+            TruncatedNormal,
+            XavierUniform,
+            HeUniform,
+            HeNormal,
+        )
     },
 }
 
@@ -190,7 +199,9 @@ def initializer(
     """
     if isinstance(init, Tensor):
         if shape is None or init.shape != tuple(np.atleast_1d(shape)):
-            raise ValueError(f"initializer: 'shape' is {shape}; expected the tensor's {init.shape}.")
+            raise ValueError(
+                f"initializer: 'shape' is {shape}; expected the tensor's {init.shape}."
+            )
         return init
     if isinstance(init, str):
         kind = _BY_NAME.get(init.lower().replace("_", ""))

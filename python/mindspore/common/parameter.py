@@ -12,7 +12,7 @@ UNNAMED = "Parameter"
 
 
 class Parameter(Tensor):
-    """A tensor that a cell registers. A compiled graph reads it anew at each call, and may write it."""
+    """A tensor that a cell registers. A graph reads it anew at each call, and may write it."""
 
     def __init__(
         self,
@@ -52,13 +52,17 @@ class Parameter(Tensor):
     def set_data(self, data: Any, slice_shape: bool = False) -> "Parameter":
         """Takes new elements, cast to its dtype. Only with `slice_shape` may its shape change."""
         if not isinstance(data, Tensor | int | float):
-            raise TypeError(f"{self}: 'data' is a {type(data).__name__}; expected a Tensor or number.")
+            raise TypeError(
+                f"{self}: 'data' is a {type(data).__name__}; expected a Tensor or number."
+            )
         if isinstance(data, Tensor):
             if data.dtype.code > self.dtype.code:
                 raise TypeError(f"{self}: 'data' is {data.dtype}; expected nothing wider than it.")
             if data.shape != self.shape and not data.size == self.size == 1:
                 if not slice_shape:
-                    raise ValueError(f"{self}: 'data' has shape {data.shape}; expected {self.shape}.")
+                    raise ValueError(
+                        f"{self}: 'data' has shape {data.shape}; expected {self.shape}."
+                    )
                 self.assign_value(data.astype(self.dtype))
                 return self
             data = data.astype(self.dtype, copy=False)
@@ -95,7 +99,9 @@ class ParameterTuple(tuple[Parameter, ...]):
         members = tuple(iterable)
         for member in members:
             if not isinstance(member, Parameter):
-                raise TypeError(f"ParameterTuple: got a {type(member).__name__}; expected Parameters.")
+                raise TypeError(
+                    f"ParameterTuple: got a {type(member).__name__}; expected Parameters."
+                )
         return super().__new__(cls, members)
 
     def clone(self, prefix: str, init: Any = "same") -> "ParameterTuple":

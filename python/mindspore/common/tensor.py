@@ -16,13 +16,6 @@ from porcini import _core
 _Axes = int | Sequence[int] | None
 
 
-def _checked_dtype(subject: str, dtype: Any) -> mstype.Type:
-    found = mstype._as_type(dtype)
-    if found is None:
-        raise TypeError(f"{subject}: 'dtype' is {dtype!r}; expected one such as mindspore.float32.")
-    return found
-
-
 def _axes(axis: _Axes) -> int | Sequence[int]:
     return () if axis is None else axis
 
@@ -40,7 +33,6 @@ class Tensor(_core.Tensor):
     """
 
     __array_priority__ = 100  # So that `array + tensor` is left to the tensor.
-    __hash__ = object.__hash__
     has_init = False
     # The tensor and subscript that this one was read from, which its item assignments reach too.
     _source: tuple["Tensor", tuple[Any, ...]] | None = None
@@ -53,7 +45,7 @@ class Tensor(_core.Tensor):
         init: Any = None,
         internal: bool = False,
     ) -> None:
-        dtype = None if dtype is None else _checked_dtype("Tensor", dtype)
+        dtype = None if dtype is None else mstype._checked("Tensor", dtype)
         if init is not None or shape is not None:
             if input_data is not None or init is None or shape is None or dtype is None:
                 raise ValueError("Tensor: expected 'input_data', or 'init', 'shape' and 'dtype'.")
@@ -69,7 +61,9 @@ class Tensor(_core.Tensor):
     def from_numpy(array: NDArray[Any]) -> "Tensor":
         """Shares the array's memory, or copies it if it is strided, byte-swapped or read-only."""
         if not isinstance(array, np.ndarray):
-            raise TypeError(f"from_numpy: 'array' is a {type(array).__name__}; expected an ndarray.")
+            raise TypeError(
+                f"from_numpy: 'array' is a {type(array).__name__}; expected an ndarray."
+            )
         tensor = Tensor.__new__(Tensor)
         _core.Tensor.__init__(tensor, _numpy.shared(array))
         return tensor
@@ -165,13 +159,7 @@ class Tensor(_core.Tensor):
         return part
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        entries = _subscript.entries_of(index)
-        _subscript.write(self, entries, value)
-        if self._source is not None:
-            parent, place = self._source
-            current = _subscript.read(parent, place)
-            _subscript.write(current, entries, value)
-            parent[place] = current
+        _subscript.write_through(self, _subscript.entries_of(index), value)
 
     def __iter__(self) -> Iterator["Tensor"]:
         return map(self.__getitem__, range(len(self)))
@@ -209,7 +197,7 @@ class Tensor(_core.Tensor):
     __abs__ = abs
 
     def astype(self, dtype: Any, copy: bool = True) -> "Tensor":
-        dtype = _checked_dtype("astype", dtype)
+        dtype = mstype._checked("astype", dtype)
         return apply("Cast", self, dtype) if copy or dtype is not self.dtype else self
 
     def copy(self) -> "Tensor":
@@ -249,12 +237,16 @@ class Tensor(_core.Tensor):
         return apply("ExpandDims", self, axis)
 
     def expand_as(self, x: "Tensor") -> "Tensor":
+        if not isinstance(x, Tensor):
+            raise TypeError(f"expand_as: 'x' is of type {type(x).__name__}; expected a Tensor.")
         return apply("BroadcastTo", self, shape=x.shape)
 
     def transpose(self, *axes: Any) -> "Tensor":
         """With no axes, it reverses them."""
         reverses = not axes or axes[0] is None
-        return apply("Transpose", self, list(range(self.ndim))[::-1] if reverses else _one_sequence(axes))
+        return apply(
+            "Transpose", self, list(range(self.ndim))[::-1] if reverses else _one_sequence(axes)
+        )
 
     @property
     def T(self) -> "Tensor":  # noqa: N802
@@ -263,7 +255,9 @@ class Tensor(_core.Tensor):
     def swapaxes(self, axis1: int, axis2: int) -> "Tensor":
         order = list(range(self.ndim))
         if not (-self.ndim <= axis1 < self.ndim and -self.ndim <= axis2 < self.ndim):
-            raise ValueError(f"swapaxes: the axes are {axis1, axis2}; expected those of {self.shape}.")
+            raise ValueError(
+                f"swapaxes: the axes are {axis1, axis2}; expected those of {self.shape}."
+            )
         order[axis1], order[axis2] = order[axis2], order[axis1]
         return self.transpose(order)
 
@@ -271,7 +265,9 @@ class Tensor(_core.Tensor):
 
     def sum(self, axis: _Axes = None, dtype: Any = None, keepdims: bool = False) -> "Tensor":
         """Bools are counted in int32."""
-        x = self.astype(dtype or (mstype.int32 if self.dtype is mstype.bool_ else self.dtype), False)
+        x = self.astype(
+            dtype or (mstype.int32 if self.dtype is mstype.bool_ else self.dtype), False
+        )
         return apply("ReduceSum", x, _axes(axis), keep_dims=keepdims)
 
     def mean(self, axis: _Axes = (), keep_dims: bool = False) -> "Tensor":
@@ -296,4 +292,4 @@ class Tensor(_core.Tensor):
         return apply("Argmin", self.ravel() if axis is None else self, axis=axis or 0)
 
 
-_core.adopt_surface(Tensor, mstype.Type, mstype.all_types)
+_core.adopt_surface(Tensor, mstype.all_types)

@@ -78,12 +78,16 @@ class Cell:
     def __setattr__(self, name: str, value: Any) -> None:
         if "_params" not in vars(self) and not isinstance(value, Cell | Parameter | ParameterTuple):
             object.__setattr__(self, name, value)
-        elif name in self._params and isinstance(value, Tensor | int | float) and not isinstance(value, Parameter):
+        elif (
+            name in self._params
+            and isinstance(value, Tensor | int | float)
+            and not isinstance(value, Parameter)
+        ):
             self._params[name].set_data(value)
         elif current_trace() not in (None, self._birth):
             raise TypeError(
-                f"{self.cls_name}: construct assigns to {name!r}, which a graph would do only once; "
-                "expected it to be a Parameter."
+                f"{self.cls_name}: construct assigns to {name!r}, which a graph would do only "
+                "once; expected it to be a Parameter."
             )
         elif isinstance(value, Parameter):
             self.insert_param_to_cell(name, value)
@@ -141,7 +145,9 @@ class Cell:
     def name_cells(self) -> "OrderedDict[str, Cell]":
         """Its children by name, each once."""
         first_names = {id(cell): name for name, cell in reversed(self._cells.items())}
-        return OrderedDict((name, cell) for name, cell in self._cells.items() if first_names[id(cell)] == name)
+        return OrderedDict(
+            (name, cell) for name, cell in self._cells.items() if first_names[id(cell)] == name
+        )
 
     def cells(self) -> list["Cell"]:
         return list(self.name_cells().values())

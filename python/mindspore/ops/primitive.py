@@ -57,7 +57,7 @@ class Primitive(_core.Operator):
         return f"Prim[{self.name}]" + (f"<{settings}>" if settings else "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).__new__, (type(self),), vars(self)
+        return type(self).__new__, (type(self),), vars(self) | {"attrs": dict(self.attrs)}
 
 
 class RegisteredPrimitive(Primitive):

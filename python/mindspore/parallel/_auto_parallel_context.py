@@ -70,7 +70,8 @@ algorithm = Options(
 def is_strategy(value: Any) -> bool:
     """Whether it is a tuple of tuples of ints."""
     return isinstance(value, tuple) and all(
-        isinstance(cuts, tuple) and all(isinstance(n, int) and not isinstance(n, bool) for n in cuts)
+        isinstance(cuts, tuple)
+        and all(isinstance(n, int) and not isinstance(n, bool) for n in cuts)
         for cuts in value
     )
 

@@ -1,13 +1,12 @@
 """Planning and running a traced network over many ranks, as the parallel settings say."""
 
 import functools
-import warnings
 from typing import Any, NamedTuple
 
 from mindspore.common._compiler import Call
 from mindspore.common._operators import apply
 from mindspore.parallel._auto_parallel_context import ParallelMode, algorithm, settings
-from porcini import _core
+from porcini import _caller, _core
 
 _Strategy = tuple[tuple[int, ...], ...]
 
@@ -49,7 +48,9 @@ def _layout(call: Call, delivery: _core.Delivery) -> _Layout:
     if rank >= ranks:
         raise RuntimeError(f"'global_rank' is {rank}; expected under 'device_num', {ranks}.")
     if settings.get("pipeline_stages") > 1:
-        raise NotImplementedError("'pipeline_stages' is above 1, and pipelines are not implemented.")
+        raise NotImplementedError(
+            "'pipeline_stages' is above 1, and pipelines are not implemented."
+        )
     searches = settings.get("parallel_mode") == ParallelMode.AUTO_PARALLEL
     fully = algorithm.get("fully_use_devices")
     return _Layout(ranks, searches, fully, _argument_pieces(call), delivery)
@@ -75,11 +76,9 @@ def simulate(call: Call) -> Any:
 
 @functools.cache
 def _warn_of_simulation() -> None:
-    warnings.warn(
+    _caller.warn(
         "'device_num' is above 1, but this process is the only rank. Every rank is simulated here, "
-        "each on the given input, and the call returns the output of 'global_rank'.",
-        RuntimeWarning,
-        stacklevel=5,
+        "each on the given input, and the call returns the output of 'global_rank'."
     )
 
 
@@ -93,5 +92,7 @@ def run_as_rank(call: Call, training: bool) -> Any:
     layout = _layout(call, delivery)
     if layout.ranks > 1:
         _warn_of_simulation()
-    batches = [apply("Tile", x, cuts) for x, cuts in zip(call.tensors, layout.arguments, strict=True)]
+    batches = [
+        apply("Tile", x, cuts) for x, cuts in zip(call.tensors, layout.arguments, strict=True)
+    ]
     return _run(call.with_tensors(batches), layout, settings.get("global_rank"))

@@ -1,5 +1,6 @@
 """Cells that hold a sequence of cells."""
 
+import itertools
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -54,7 +55,8 @@ class _CellSequence(Cell):
         self._hold(cells)
 
     def append(self, cell: Cell) -> None:
-        self._hold([*self, cell], [*self._cells, str(len(self))])
+        name = next(str(n) for n in itertools.count(len(self)) if str(n) not in self._cells)
+        self._hold([*self, cell], [*self._cells, name])
 
 
 class SequentialCell(_CellSequence):

@@ -1,10 +1,9 @@
 """A class for each operator in the engine's registry. The build writes this module's stub."""
 
-import warnings
 from typing import Any
 
 from mindspore.ops.primitive import RegisteredPrimitive
-from porcini import _core
+from porcini import _caller, _core
 
 __all__: list[str] = []
 
@@ -12,13 +11,13 @@ __all__: list[str] = []
 def _define(name: str, base: type, **members: Any) -> type:
     kind = type(name, (base,), {"__module__": __name__, **members})
     globals()[name] = kind
-    __all__.append(name)  # noqa: PYI056
+    __all__.append(name)
     return kind
 
 
 def _warn_and_init(self: RegisteredPrimitive, *args: Any, **kwargs: Any) -> None:
     message = f"{type(self).__name__} is deprecated; its new name is {self._definition.name}."
-    warnings.warn(message, DeprecationWarning, stacklevel=2)
+    _caller.warn(message, DeprecationWarning)
     RegisteredPrimitive.__init__(self, *args, **kwargs)
 
 
