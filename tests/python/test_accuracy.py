@@ -1,0 +1,51 @@
+"""The elementary functions over their whole range, and conversions of half precision."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from operator_table import UNARY
+from support import FLOATS, HALVES, assert_same, eager
+
+APPROXIMATE = [row for row in UNARY if row.dtypes == FLOATS and row.ulps > 0]
+
+
+def every_value(dtype):
+    return np.arange(1 << 16, dtype=np.uint16).view(dtype)
+
+
+def wide_range(dtype):
+    """Each binade from the subnormals up, the range where most work is, and where exp ends."""
+    limits, random = ml_dtypes.finfo(dtype), np.random.default_rng(0)
+    exponents = np.arange(limits.minexp - limits.nmant, limits.maxexp).repeat(4)
+    sizes = np.ldexp(random.uniform(1, 1.99, exponents.size), exponents)
+    reach = 1.2 * np.log(float(limits.max))
+    ordinary = [random.uniform(-bound, bound, 4000) for bound in (1, 10, reach)]
+    return np.concatenate([sizes, -sizes, *ordinary, np.arange(2000) * np.pi / 2]).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("row", APPROXIMATE, ids=lambda row: row.operator.name)
+def test_functions_over_the_whole_range(row, dtype):
+    x = every_value(dtype) if dtype in HALVES else wide_range(dtype)
+    with np.errstate(all="ignore"):
+        want = row.oracle(x)
+    assert_same(eager(row.operator, x), want, 1 if dtype in HALVES else row.ulps)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_widening_every_value(dtype):
+    x = every_value(dtype)
+    got = eager(lambda x: x.astype("float32"), x)
+    assert_same(got, x.astype(np.float32))
+    assert_same(np.signbit(got[~np.isnan(got)]), np.signbit(x.astype(np.float32)[~np.isnan(got)]))
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_narrowing_at_and_around_every_tie(dtype):
+    with np.errstate(all="ignore"):
+        exact = every_value(dtype).astype(np.float32)
+        ties = exact[:-1] / 2 + exact[1:] / 2
+        around = [np.nextafter(ties, np.float32(side)) for side in (-np.inf, np.inf)]
+        x = np.concatenate([exact, ties, *around, wide_range("float32")])
+        want = x.astype(dtype)
+    assert_same(eager(lambda x: x.astype(dtype), x), want)
