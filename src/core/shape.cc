@@ -43,7 +43,8 @@ std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
 void check_size(const TensorType& type) {
   int64_t bytes = size_of(type.dtype);
   for (const int64_t extent : type.shape) {
-    if (extent < 0) fail(ErrorKind::value, "the shape ", type.shape, " has a negative extent.");
+    if (extent < 0)
+      fail(ErrorKind::value, "the shape is ", type.shape, "; expected no negative extent.");
     // An empty tensor's other extents count too: its strides are their products.
     if (__builtin_mul_overflow(bytes, std::max<int64_t>(extent, 1), &bytes)) {
       fail(ErrorKind::value, "the size of a ", type.dtype, " tensor of shape ", type.shape,

@@ -161,19 +161,18 @@ struct Best {
     const hn::RebindToSigned<D> di;
     T* const values = static_cast<T*>(totals.values);
     int32_t* const positions = totals.positions;
-    const auto [data, pitch, ahead] = source;
-    // Rows that abut are fetched in the order of their addresses, which memory serves faster.
-    const S* const later = x + ahead / int64_t{sizeof(S)};
-    const Pitch fetch = pitch == count ? Pitch{lanes, Rows} : Pitch{pitch, 1};
-    const bool is_first = totals.is_first;
+    const int64_t pitch = source.row_pitch;
     const int32_t position = totals.position;
-    for (int64_t next = 0; next < count; next += lanes) {
-      const int64_t i = std::min(next, count - lanes);  // Folding an element twice changes nothing.
+    // Rows that abut are fetched in the order of their addresses, which memory serves faster.
+    const S* const later = x + source.ahead / int64_t{sizeof(S)};
+    const Pitch fetch = pitch == count ? Pitch{lanes, Rows} : Pitch{pitch, 1};
+
+    const auto fold_at = [&](int64_t i, bool is_first) HWY_ATTR {
       V best = is_first ? load_wide(d, x + i) : hn::LoadU(d, values + i);
       auto where = is_first ? hn::Set(di, position) : hn::LoadU(di, positions + i);
 #pragma GCC unroll 8
       for (int row = 0; row < Rows; ++row) {
-        __builtin_prefetch(later + row * fetch.row + i * fetch.column, 0, 2);
+        if (Rows > 1) __builtin_prefetch(later + row * fetch.row + i * fetch.column, 0, 2);
         const V v = load_wide(d, x + row * pitch + i);
         const auto wins = wins_over(v, best);
         best = hn::IfThenElse(wins, v, best);
@@ -181,7 +180,10 @@ struct Best {
       }
       hn::StoreU(best, d, values + i);
       hn::StoreU(where, di, positions + i);
-    }
+    };
+    const bool is_first = totals.is_first;
+    for (int64_t i = 0; i + lanes <= count; i += lanes) fold_at(i, is_first);
+    if (count % lanes != 0) fold_at(count - lanes, is_first);  // Folding twice changes nothing.
   }
 
   static HWY_FLATTEN void fold(const Totals& block_totals, const Source& source, Block block) {

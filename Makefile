@@ -1,0 +1,98 @@
+# Each target installs what it needs: system packages with apt, and Python's into .venv.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PYTEST := $(BIN)/python -m pytest -q -n auto
+DOUBLE := $(CURDIR)/build/dev/tests/cuda/double
+KIT := build/gpu-kit
+CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
+
+.PHONY: demo test test-cuda sanitize lint format bench wheel gpu-kit gpu-check build module configure clean
+.NOTPARALLEL:
+
+demo: module
+	$(BIN)/python examples/anchor_assignment.py
+
+test: build .venv/has-test
+	ctest --preset dev
+	$(PYTEST)
+	$(MAKE) test-cuda
+
+# The same Python tests on the CUDA test double, and then its kernels through the real NVRTC.
+test-cuda: build .venv/has-test
+	rm -rf $(DOUBLE)/recorded build/kernel-cache
+	LD_LIBRARY_PATH=$(DOUBLE) PORCINI_REQUIRE_GPU=1 PORCINI_CACHE_DIR=$(CURDIR)/build/kernel-cache $(PYTEST)
+	$(BIN)/python tests/cuda/compile_all.py $(DOUBLE)/recorded
+
+sanitize: .venv/has-pip
+	cmake --preset sanitize --log-level=WARNING
+	cmake --build --preset sanitize
+	ctest --preset sanitize
+
+lint: module .venv/has-lint
+	tools/install_packages.sh clang-format clang-tidy libomp-dev
+	clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python tools/check_layers.py
+	printf '%s\n' $(filter %.cc,$(CXX_FILES)) | xargs -P $$(nproc) -n 1 clang-tidy -p build/dev --quiet
+
+format: .venv/has-lint
+	clang-format -i $(CXX_FILES)
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+bench: module .venv/has-bench
+	$(BIN)/python benchmarks/run.py $(ROWS)
+
+# For the Python that made .venv, with Highway and OpenMP bundled.
+wheel: .venv/has-wheel
+	rm -rf dist build/wheel
+	$(BIN)/pip wheel -q --no-deps --no-build-isolation -C build-dir=build/wheel-cmake -w build/wheel .
+	PATH=$(BIN):$$PATH auditwheel repair -w dist build/wheel/*.whl
+
+# All that gpu-check needs, so that it can run where there is no network and no compiler.
+gpu-kit: wheel build
+	rm -rf $(KIT)
+	$(BIN)/pip download -q -d $(KIT) dist/*.whl --group runner
+	cp build/dev/tests/cuda/cuda_tests $(KIT)
+	ldd $(KIT)/cuda_tests | awk '/libhwy|libgomp/ { print $$3 }' | xargs cp -t $(KIT)
+
+# $(PYTHON) must have PyTorch for CUDA, which also brings NVRTC.
+gpu-check: export PORCINI_REQUIRE_GPU = 1
+gpu-check: export PYTHONPATH = $(CURDIR)/build/gpu-site
+gpu-check:
+	@nvidia-smi -L || { echo "gpu-check needs an NVIDIA GPU and its driver, and found none." >&2; exit 1; }
+	test -d $(KIT) || $(MAKE) gpu-kit
+	rm -rf $(PYTHONPATH)
+	$(PYTHON) -m pip install -q --no-index --no-deps --target $(PYTHONPATH) $(KIT)/*.whl
+	$(PYTHON) -m porcini doctor
+	OMP_NUM_THREADS=2 $(PYTHON) -m pytest -q -n auto --maxprocesses 8 --ignore tests/cuda/test_declarations.py
+	LD_LIBRARY_PATH=$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$(KIT):$$($(PYTHON) tests/cuda/wheels.py) $(KIT)/cuda_tests --gtest_brief=1
+	$(PYTHON) benchmarks/run.py --gpu
+
+build: configure
+	cmake --build --preset dev
+
+module: configure
+	cmake --build --preset dev --target _core
+
+configure: .venv/has-develop
+	cmake --preset dev --log-level=WARNING
+
+clean:
+	rm -rf build dist python/porcini/_core.*
+
+.venv/has-pip:
+	tools/install_packages.sh g++ cmake ninja-build ccache git python3-dev python3-venv \
+	  libhwy-dev libgtest-dev libboost-context-dev
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --upgrade 'pip>=25.1'
+	echo $(CURDIR)/python > $$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/porcini.pth
+	touch $@
+
+# A dependency group of pyproject.toml.
+.venv/has-%: .venv/has-pip pyproject.toml
+	$(BIN)/pip install -q --group $*
+	touch $@

@@ -1,0 +1,107 @@
+// Eager calls, tracing and sharding, without Python.
+
+#include "parallel/partition.h"
+#include "parallel/simulation.h"
+#include "runtime/trace.h"
+#include "support.h"
+
+namespace porcini::testing {
+namespace {
+
+Tensors call(const OperatorInstance& op, const std::vector<Operand>& operands) {
+  Inputs inputs;
+  for (const Operand& operand : operands)
+    inputs.arguments.emplace_back(inputs.add_operand(operand));
+  return dispatch(op, inputs);
+}
+
+Tensor call(std::string_view name, const std::vector<Operand>& operands) {
+  return call(OperatorInstance(find_operator(name), {}), operands)[0];
+}
+
+void set_item(const Tensor& x, int64_t index, double value) {
+  Inputs inputs;
+  inputs.arguments = {inputs.add_operand(x), Sequence{index}, inputs.add_operand(Scalar(value))};
+  dispatch(OperatorInstance(find_operator("Tensor.__setitem__"), {}), inputs);
+}
+
+Tensor vector_of(const Numbers& numbers) {
+  return Tensor(make_array({DType::f32, {std::ssize(numbers)}}, numbers));
+}
+
+TEST(Eager, NumbersAreRunTimeArguments) {
+  const Tensor x = vector_of({1, 2});
+  EXPECT_EQ(numbers_of(call("Mul", {x, Scalar(3.0)}).array()), (Numbers{3, 6}));
+  EXPECT_EQ(numbers_of(call("Mul", {x, Scalar(0.5)}).array()), (Numbers{0.5, 1}));
+}
+
+TEST(Eager, AWriteIsInPlaceUnlessTheBufferIsShared) {
+  const Tensor x = vector_of({1, 2});
+  const std::byte* const first = x.array().data();
+  set_item(x, 0, 7);
+  EXPECT_EQ(x.array().data(), first);
+
+  const Tensor view = call("Identity", {x});
+  set_item(x, 1, 8);
+  EXPECT_EQ(numbers_of(x.array()), (Numbers{7, 8}));
+  EXPECT_EQ(numbers_of(view.array()), (Numbers{7, 2}));
+}
+
+TEST(Trace, AFunctionWritesItsParametersOnlyWhenItRuns) {
+  const Tensor total = vector_of({0, 0});
+  total.make_parameter();
+  const auto accumulate = [&] {
+    Trace trace;
+    call("AssignAdd", {total, trace.add_argument(total.type())});
+    EXPECT_EQ(error_of([&] { total.array(); }), ErrorKind::traced_value);
+    return trace.finish({call("Neg", {total})});
+  }();
+  EXPECT_EQ(numbers_of(total.array()), (Numbers{0, 0}));
+  (*accumulate)({vector_of({1, 2})});
+  EXPECT_EQ(numbers_of((*accumulate)({vector_of({1, 2})})[0].array()), (Numbers{-2, -4}));
+  EXPECT_EQ(numbers_of(total.array()), (Numbers{2, 4}));
+}
+
+class Sharding : public ::testing::Test {
+ protected:
+  /// The best anchor for each box.
+  std::shared_ptr<Function> matcher(const Strategy& overlaps, const Strategy& best) const {
+    OperatorInstance iou(find_operator("IOU"), {"iou"});
+    OperatorInstance arg_max(find_operator("ArgMaxWithValue"), {1, false});
+    iou.strategy = overlaps;
+    arg_max.strategy = best;
+    Trace trace;
+    const Tensor a = trace.add_argument(boxes[0].type());
+    const Tensor b = trace.add_argument(boxes[1].type());
+    return trace.finish(call(arg_max, {call(iou, {a, b})[0]}));
+  }
+
+  Tensors boxes{Tensor(make_array({DType::f32, {32, 4}}, random_numbers(128, 9))),
+                Tensor(make_array({DType::f32, {64, 4}}, random_numbers(256, 9, 1)))};
+  parallel::Settings eight{.ranks = 8, .arguments = {{8, 1}, {8, 1}}, .results = 2};
+};
+
+TEST_F(Sharding, TheRanksTogetherGiveTheOneDeviceResult) {
+  for (const Dims& cuts : {Dims{1, 8}, Dims{2, 4}, Dims{4, 1}, Dims{1, 1}}) {
+    const auto function = matcher({{cuts[0], 1}, {cuts[1], 1}}, {cuts});
+    const Function all_ranks(parallel::simulation(make_plan(function->graph(), eight)), {});
+    for (int i = 0; i < 2; ++i) {
+      EXPECT_EQ(bytes_of(all_ranks(boxes)[i].array()), bytes_of((*function)(boxes)[i].array()));
+    }
+  }
+}
+
+TEST_F(Sharding, ARanksProgramHoldsOnlyItsTiles) {
+  const auto function = matcher({{2, 1}, {4, 1}}, {{4, 2}});
+  const auto program = partition(make_plan(function->graph(), eight), 5);
+  EXPECT_EQ(program->inputs()[0].shape(), (Shape{4, 4}));
+  EXPECT_EQ(program->outputs[0].shape(), (Shape{16}));
+}
+
+TEST_F(Sharding, ABoxCannotBeCut) {
+  const auto function = matcher({{2, 2}, {2, 1}}, {{1, 1}});
+  EXPECT_EQ(error_of([&] { make_plan(function->graph(), eight); }), ErrorKind::runtime);
+}
+
+}  // namespace
+}  // namespace porcini::testing
