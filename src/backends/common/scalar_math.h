@@ -86,9 +86,9 @@ template <Real T> boolean less_equal(T a, T b) { return a <= b; }
 template <class T> T select(boolean condition, T a, T b) { return condition != 0 ? a : b; }
 
 template <Real T> bool is_nan(T x) { return x != x; }  // NOLINT(misc-redundant-expression)
-/// A NaN on either side wins.
-template <Real T> T maximum(T a, T b) { return is_nan(a) ? a : (a > b ? a : b); }
-template <Real T> T minimum(T a, T b) { return is_nan(a) ? a : (a < b ? a : b); }
+/// A NaN on either side wins. Of equal values, such as 0.0 and -0.0, the first does.
+template <Real T> T maximum(T a, T b) { return is_nan(b) ? b : (b > a ? b : a); }
+template <Real T> T minimum(T a, T b) { return is_nan(b) ? b : (b < a ? b : a); }
 
 template <Integer T> T bit_and(T a, T b) { return a & b; }
 template <Integer T> T bit_or(T a, T b) { return a | b; }
