@@ -23,17 +23,17 @@ import workloads
 from workloads import Workload
 
 import porcini
-from mindspore import Tensor, context
+from mindspore import Tensor, context, ops
 
 Run = Callable[[], Any]
 
-ROUNDS = 5
-ROUND_SECONDS = 0.1
+ROUNDS = 7
+ROUND_SECONDS = 0.04
 # The threads of the last contender spin for a while before they sleep.
-SETTLE_SECONDS = 0.03
+SETTLE_SECONDS = 0.02
 
 
-def seconds_per_call(runs: dict[str, Run], wait: Run, round_seconds: float) -> dict[str, float]:
+def seconds_per_call(runs: dict[str, Run], wait: Run) -> dict[str, float]:
     """The contenders take turns, so that a noisy moment hits them alike. Each gets its median."""
 
     def batch(run: Run, count: int) -> float:
@@ -48,7 +48,7 @@ def seconds_per_call(runs: dict[str, Run], wait: Run, round_seconds: float) -> d
         for name, run in runs.items():
             time.sleep(SETTLE_SECONDS)
             count = max(1, int(0.002 / batch(run, 1)))
-            end = time.perf_counter() + round_seconds
+            end = time.perf_counter() + ROUND_SECONDS
             samples[name].append(batch(run, count))
             while time.perf_counter() < end:
                 samples[name].append(batch(run, count))
@@ -72,8 +72,19 @@ class Bench:
         self.on_gpu = on_gpu
         self.device = "cuda" if on_gpu else "cpu"
         context.set_context(mode=context.PYNATIVE_MODE, device_target="GPU" if on_gpu else "CPU")
-        count = 2**28 if on_gpu else 2**26  # Far beyond the caches.
-        self.probes = Tensor(np.ones(count, np.float32)), torch.ones(2, count, device=self.device)
+        self.probe_bytes = 2**30 if on_gpu else 2**28  # Far beyond the caches.
+        ours = Tensor(np.ones(self.probe_bytes // 4, np.float32))
+        source, target = torch.ones(2, ours.size, device=self.device)
+        halves = source.view(2, -1)
+        self.probes: dict[str, Run] = {
+            "read by PyTorch": source.sum,
+            "read in two streams": lambda: torch.dot(*halves),
+            "read by Porcini": ours.sum,
+            "write by Porcini": lambda: ours.fill(1),
+            "write by PyTorch": lambda: target.fill_(1),
+            "copy by Porcini": lambda: ops.concat([ours]),
+            "copy by PyTorch": lambda: target.copy_(source),
+        }
         self.rates: list[tuple[float, float, float]] = []
 
     def wait(self) -> None:
@@ -81,19 +92,14 @@ class Bench:
             porcini.synchronize()
             torch.cuda.synchronize()
 
-    def memory_seconds(self, read: int, written: int) -> float:
-        """The least time for that traffic, at the best rates that either library reaches just now."""
-        ours, (source, target) = self.probes
-        kinds: list[dict[str, Run]] = [
-            {"sum": source.sum, "dot": lambda: torch.dot(*source.view(2, -1)), "ours": ours.sum},
-            {"fill": lambda: target.fill_(1), "ours": lambda: ours.fill(1)},
-            {"copy": lambda: target.copy_(source), "ours": lambda: -ours},
-        ]
+    def memory_seconds(self, times: dict[str, float], read: int, written: int) -> float:
+        """The least time for that traffic, at the best rates of the probes among `times`."""
         reading, writing, copying = (
-            ours.nbytes / min(seconds_per_call(runs, self.wait, 0).values()) for runs in kinds
+            self.probe_bytes / min(time for name, time in times.items() if name.startswith(kind))
+            for kind in ("read", "write", "copy")
         )
         self.rates.append((reading, writing, 2 * copying))
-        return max(read / reading, written / writing, (read + written) / max(reading, writing, 2 * copying))
+        return max(read / reading, written / writing, (read + written) / max(self.rates[-1]))
 
     def peers(self, work: Workload, inputs: list[Any]) -> dict[str, Run]:
         tensors = [torch.from_numpy(x).to(self.device, copy=True) for x in inputs]
@@ -129,9 +135,9 @@ class Bench:
         read, written = (sum(x.nbytes for x in side) for side in (inputs, outputs))
         del result, outputs
 
-        times = seconds_per_call({"Porcini": ours, **peers}, self.wait, ROUND_SECONDS)
+        times = seconds_per_call({"Porcini": ours, **peers, **self.probes}, self.wait)
         ratio = min(times[name] for name in peers) / times["Porcini"]
-        share = self.memory_seconds(read, written) / times["Porcini"]
+        share = self.memory_seconds(times, read, written) / times["Porcini"]
         holds = ratio >= work.target or share >= 0.85
         verdict = "" if self.on_gpu else f"{work.target:g}x, {'met' if holds else 'MISSED'}"
         cells = [f"{times[name] * 1e3:.3g}" if name in times else "" for name in COLUMNS]

@@ -76,6 +76,8 @@ FactorRule Scatter::factors(const Node& node) const {
   return rule;
 }
 
+Value copy(Value x) { return x.graph().add<Copy>({x}).result(); }
+
 Value concatenate(const Values& parts, int64_t axis) {
   return parts[0].graph().add<Concatenate>(parts, axis).result();
 }

@@ -54,6 +54,7 @@ struct Scatter final : Primitive {
   FactorRule factors(const Node& node) const override;
 };
 
+Value copy(Value x);
 Value concatenate(const Values& parts, int64_t axis);
 Value stack(const Values& parts, int64_t axis);
 /// `update` is broadcast to the window.

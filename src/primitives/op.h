@@ -6,41 +6,41 @@
 
 // The pointwise operations, each as X(name, arity, the operands' dtypes, the result's dtype).
 // What one computes is the function of its name in backends/common/scalar_math.h.
-#define PORCINI_SCALAR_OPS(X)           \
-  X(negate, 1, numbers, same)           \
-  X(absolute, 1, reals, same)           \
-  X(floor, 1, floats, same)             \
-  X(ceil, 1, floats, same)              \
-  X(rint, 1, floats, same)              \
-  X(sqrt, 1, floats, same)              \
-  X(exp, 1, floats, same)               \
-  X(expm1, 1, floats, same)             \
-  X(log, 1, floats, same)               \
-  X(log1p, 1, floats, same)             \
-  X(sin, 1, floats, same)               \
-  X(cos, 1, floats, same)               \
-  X(tanh, 1, floats, same)              \
-  X(erf, 1, floats, same)               \
-  X(real, 1, complexes, part)           \
-  X(imag, 1, complexes, part)           \
-  X(magnitude, 1, complexes, part)      \
-  X(add, 2, numbers, same)              \
-  X(subtract, 2, numbers, same)         \
-  X(multiply, 2, numbers, same)         \
-  X(divide, 2, numbers, same)           \
-  X(floor_divide, 2, reals, same)       \
-  X(mod, 2, reals, same)                \
-  X(floor_mod, 2, reals, same)          \
-  X(power, 2, reals, same)              \
-  X(maximum, 2, ordered, same)          \
-  X(minimum, 2, ordered, same)          \
-  X(bit_and, 2, bits, same)             \
-  X(bit_or, 2, bits, same)              \
-  X(bit_xor, 2, bits, same)             \
-  X(complex, 2, wide_floats, complex)   \
-  X(equal, 2, all, boolean)             \
-  X(not_equal, 2, all, boolean)         \
-  X(less, 2, ordered, boolean)          \
+#define PORCINI_SCALAR_OPS(X)         \
+  X(negate, 1, numbers, same)         \
+  X(absolute, 1, reals, same)         \
+  X(floor, 1, floats, same)           \
+  X(ceil, 1, floats, same)            \
+  X(rint, 1, floats, same)            \
+  X(sqrt, 1, floats, same)            \
+  X(exp, 1, floats, same)             \
+  X(expm1, 1, floats, same)           \
+  X(log, 1, floats, same)             \
+  X(log1p, 1, floats, same)           \
+  X(sin, 1, floats, same)             \
+  X(cos, 1, floats, same)             \
+  X(tanh, 1, floats, same)            \
+  X(erf, 1, floats, same)             \
+  X(real, 1, complexes, part)         \
+  X(imag, 1, complexes, part)         \
+  X(magnitude, 1, complexes, part)    \
+  X(add, 2, numbers, same)            \
+  X(subtract, 2, numbers, same)       \
+  X(multiply, 2, numbers, same)       \
+  X(divide, 2, numbers, same)         \
+  X(floor_divide, 2, reals, same)     \
+  X(mod, 2, reals, same)              \
+  X(floor_mod, 2, reals, same)        \
+  X(power, 2, reals, same)            \
+  X(maximum, 2, ordered, same)        \
+  X(minimum, 2, ordered, same)        \
+  X(bit_and, 2, bits, same)           \
+  X(bit_or, 2, bits, same)            \
+  X(bit_xor, 2, bits, same)           \
+  X(complex, 2, wide_floats, complex) \
+  X(equal, 2, all, boolean)           \
+  X(not_equal, 2, all, boolean)       \
+  X(less, 2, ordered, boolean)        \
   X(less_equal, 2, ordered, boolean)
 
 namespace porcini {

@@ -1,10 +1,13 @@
 #include "primitives/patterns.h"
 
+#include "primitives/movement.h"
+
 namespace porcini {
 
-// The areas are inputs, so that each is computed once and not once for each pair.
+// What is done once for each box, not for each pair: the areas, and making `a` dense for vectors.
 Value overlap(Op op, const Box& a, const Box& b) {
-  return pointwise(op, {a.x0, a.y0, a.x1, a.y1, a.area(), b.x0, b.y0, b.x1, b.y1, b.area()});
+  return pointwise(op, {copy(a.x0), copy(a.y0), copy(a.x1), copy(a.y1), a.area(), b.x0, b.y0, b.x1,
+                        b.y1, b.area()});
 }
 
 Value expand_pattern(Op op, const Values& inputs) {

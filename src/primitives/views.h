@@ -18,7 +18,9 @@ struct View : Primitive {
   virtual std::optional<Addressing> locate(const Shape& shape, const Addressing& input) const = 0;
 };
 
-inline const View* as_view(const Node& node) { return dynamic_cast<const View*>(node.primitive.get()); }
+inline const View* as_view(const Node& node) {
+  return dynamic_cast<const View*>(node.primitive.get());
+}
 
 struct Reshape final : View {
   Shape to;

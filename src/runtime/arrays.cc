@@ -36,7 +36,7 @@ Array copy_of(const Array& array) {
   append_layout(key, array);
   const auto copier = copiers.get(key, [&] {
     Graph graph;
-    graph.outputs = graph.add<Copy>({graph.add_input(array.type())}).results();
+    graph.outputs = {copy(graph.add_input(array.type()))};
     return std::make_shared<const Executable>(backend, graph, Arrays{array});
   });
   return run(*copier, {array}, {})[0];

@@ -57,7 +57,8 @@ Arrays Executable::run(const Arrays& inputs, std::span<const Scalar> numbers) co
       outputs.push_back({inputs[slot].buffer, layout, inputs[slot].byte_offset + byte_offset});
     } else {
       // No kernel writes an empty tensor, so none acquired its slot.
-      outputs.push_back({buffers[slot] ? buffers[slot] : backend_.allocate(0), layout, byte_offset});
+      outputs.push_back(
+          {buffers[slot] ? buffers[slot] : backend_.allocate(0), layout, byte_offset});
     }
   }
   return outputs;

@@ -131,9 +131,7 @@ Arrays overlaps_both_ways(Op op, int64_t firsts, int64_t seconds) {
     const Values a = unstack(in[0], 1);
     const Values b = unstack(in[1], 2);
     const Value tuned = overlap(op, {a[0], a[1], a[2], a[3]}, {b[0], b[1], b[2], b[3]});
-    const Value defined = expand_pattern(op, tuned.node->inputs);
-    const Value copy = in[0].graph().add<Copy>({transpose(defined, {1, 0})}).result();
-    return {tuned, transpose(copy, {1, 0})};
+    return {tuned, expand_pattern(op, tuned.node->inputs)};
   });
 }
 
@@ -146,6 +144,8 @@ TEST(Cpu, TheOverlapLoopGivesItsDefinitionsValues) {
   for_each_instruction_set([&] {
     for (const Op op : {Op::overlap_over_union, Op::overlap_over_second}) {
       check(op, 1, 1);
+      check(op, 1, 40);
+      check(op, 5, 3);
       check(op, 19, 300);
       check(op, 2501, 7);
     }

@@ -25,9 +25,7 @@ std::unique_ptr<Graph> graph_of(const Types& inputs, const Body& body) {
 }
 
 Array converted(const Array& array, DType dtype) {
-  return evaluate({array}, [&](const Values& x) {
-    return x[0].graph().add<Copy>({cast(x[0], dtype)}).results();
-  })[0];
+  return evaluate({array}, [&](const Values& x) -> Values { return {copy(cast(x[0], dtype))}; })[0];
 }
 
 }  // namespace

@@ -90,6 +90,18 @@ class Walker {
     map.loop(registers_[map.target], sources.data(), map.is_single ? 1 : block_.size());
   }
 
+  void operator()(const Pairs& pairs) {
+    std::array<const void*, Map::most_sources> sources;
+    for (size_t i = 0; i < sources.size(); ++i) sources[i] = address(pairs.sources[i]);
+    for (int64_t row = 0; row < block_.rows; ++row) {
+      float* const out = reinterpret_cast<float*>(registers_[pairs.target]) + row * block_.columns;
+      pairs.row_loop(out, sources.data(), block_.columns);
+      for (size_t i = 0; i < sources.size(); ++i) {
+        sources[i] = static_cast<const float*>(sources[i]) + pairs.sources[i].pitch.row;
+      }
+    }
+  }
+
   void operator()(const LookUp& step) {
     const auto* indices = reinterpret_cast<const int64_t*>(registers_[step.indices]);
     step.loop(registers_[step.values],

@@ -77,7 +77,12 @@ void overlaps(void* result, const void* const* inputs, int64_t count) {
   const int64_t lead = Streaming ? elements_to_line(out) : 0;
   int64_t i = run<Single, OverUnion, OneBox, false>(out, in.data(), 0, std::min(lead, count));
   i = run<Vector, OverUnion, OneBox, Streaming>(out, in.data(), i, count);
-  run<Single, OverUnion, OneBox, false>(out, in.data(), i, count);
+  constexpr int64_t lanes = hn::MaxLanes(Vector{});
+  if (!Streaming && i > 0 && i < count) {
+    run<Vector, OverUnion, OneBox, false>(out, in.data(), count - lanes, count);
+  } else {
+    run<Single, OverUnion, OneBox, false>(out, in.data(), i, count);
+  }
 }
 
 template <bool OverUnion>

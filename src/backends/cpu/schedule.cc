@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t register_bytes = 32 << 10;
 /// Of a block that is read in place. The next is fetched meanwhile, so this is how far ahead.
 constexpr int64_t memory_block_bytes = 32 << 10;
+/// An overlap needs a single register.
+constexpr int64_t pairwise_points = 4096;
 /// Results this large would only push everything else out of the caches.
 constexpr int64_t streaming_bytes = 16 << 20;
 /// An operand this large does not stay in the second-level cache between passes.
@@ -99,15 +101,24 @@ bool only_reduces_memory(const Kernel& kernel, int64_t columns) {
          std::ranges::count_if(kernel.instructions, &Instruction::writes) == 1;
 }
 
+/// About `points` of them, as wide as `least_rows` rows allow, and a multiple of that many rows.
+Block wide_block(const Kernel& kernel, int64_t rows, int64_t columns, int64_t points,
+                 int64_t least_rows) {
+  if (rows < 0) return {1, std::min(kernel.domain[columns], points)};
+  const int64_t width = std::min(kernel.domain[columns], points / least_rows);
+  return {std::min(kernel.domain[rows], points / width / least_rows * least_rows), width};
+}
+
 Block choose_block(const Kernel& kernel, int64_t rows, int64_t columns, bool crosses) {
+  const int64_t rows_to_fold = rows >= 0 && folds(kernel, rows) ? rows_at_once : 1;
   if (only_reduces_memory(kernel, columns)) {
     const int64_t points = memory_block_bytes / size_of(kernel.instructions[0].dtype);
-    const bool folds_down = rows >= 0 && !folds(kernel, columns);
-    const int64_t width =
-        std::min(kernel.domain[columns], points / (folds_down ? rows_at_once : 1));
-    const int64_t height = ceil_div(points / width, rows_at_once) * rows_at_once;
-    return {rows < 0 ? 1 : std::min(kernel.domain[rows], folds_down ? height : points / width),
-            width};
+    return wide_block(kernel, rows, columns, points, rows_to_fold);
+  }
+  if (std::ranges::any_of(kernel.instructions, [&](const Instruction& instruction) {
+        return is_pairwise(kernel, instruction, columns);
+      })) {
+    return wide_block(kernel, rows, columns, pairwise_points, rows_to_fold);
   }
   const int64_t points = block_points(kernel);
   if (rows < 0) return {1, std::min(kernel.domain[columns], points)};
@@ -149,6 +160,20 @@ const Instruction* direct_source(const Kernel& kernel, const Instruction& reduct
   const bool is_direct =
       source->opcode == Opcode::load && source->accesses[0].strides[columns] == 1;
   return is_direct ? source : nullptr;
+}
+
+bool is_pairwise(const Kernel& kernel, const Instruction& instruction, int64_t columns) {
+  if (instruction.opcode != Opcode::apply || !is_pattern(instruction.op)) return false;
+  const auto with_stride = [&](int64_t stride) {
+    return [&kernel, columns, stride](int arg) {
+      const Instruction& source = kernel.instructions[arg];
+      return source.opcode == Opcode::load && source.accesses[0].strides[columns] == stride;
+    };
+  };
+  const auto& args = instruction.args;
+  const auto second = args.begin() + std::ssize(args) / 2;
+  return std::all_of(args.begin(), second, with_stride(1)) &&
+         std::all_of(second, args.end(), with_stride(0));
 }
 
 Schedule::Schedule(const Kernel& kernel) : streams(should_stream(kernel)) {

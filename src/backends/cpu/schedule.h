@@ -49,4 +49,8 @@ struct Schedule {
 const Instruction* direct_source(const Kernel& kernel, const Instruction& reduction,
                                  int64_t columns);
 
+/// Whether it is an overlap that can read its boxes straight from memory: the first are dense along
+/// `columns`, and the second do not change along it.
+bool is_pairwise(const Kernel& kernel, const Instruction& instruction, int64_t columns);
+
 }  // namespace porcini::cpu

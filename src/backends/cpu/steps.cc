@@ -12,9 +12,6 @@ namespace {
 /// Shorter runs of memory have too few whole cache lines to stream.
 constexpr int64_t streaming_run_bytes = 8 * cache_line;
 
-/// The inputs of an overlap that make its second box.
-constexpr unsigned second_box = 0b11111'00000;
-
 class Builder {
  public:
   Builder(const Kernel& kernel, const Schedule& schedule, Steps& out)
@@ -27,7 +24,7 @@ class Builder {
     while (innermost_ > 0 && schedule.loops[innermost_].count == 1) --innermost_;
     const int count = static_cast<int>(code_.size());
     for (int i = count - 1; i >= 0; --i) {
-      if (!is_needed(i) || reads_in_place(code_[i]) != nullptr) continue;
+      if (!is_needed(i) || reads_in_place(code_[i])) continue;
       for (const int arg : code_[i].args) results_[arg].readers.push_back(i);
     }
     for (int i = 0; i < count; ++i) {
@@ -58,9 +55,11 @@ class Builder {
     return code_[index].writes() || !results_[index].readers.empty();
   }
 
-  const Instruction* reads_in_place(const Instruction& instruction) const {
-    const int64_t columns = schedule_.loops[schedule_.column_loop].axis;
-    return instruction.reduces() ? direct_source(kernel_, instruction, columns) : nullptr;
+  int64_t column_axis() const { return schedule_.loops[schedule_.column_loop].axis; }
+
+  bool reads_in_place(const Instruction& instruction) const {
+    return instruction.reduces() ? direct_source(kernel_, instruction, column_axis()) != nullptr
+                                 : is_pairwise(kernel_, instruction, column_axis());
   }
 
   void compute(int index) {
@@ -77,7 +76,7 @@ class Builder {
     } else if (instruction.opcode == Opcode::load) {
       load(index);
     } else if (instruction.opcode == Opcode::apply) {
-      apply(index);
+      reads_in_place(instruction) ? pair_up(index) : apply(index);
     } else {
       const int indices = full(instruction.args[0]);
       const int target = target_for(index, false);
@@ -143,41 +142,41 @@ class Builder {
     const auto& args = instruction.args;
     unsigned singles = 0;
     for (size_t i = 0; i < args.size(); ++i) singles |= results_[args[i]].single ? 1U << i : 0;
-    Map map{nullptr, 0, {}, std::popcount(singles) == std::ssize(args)};
+    const bool is_single = std::popcount(singles) == std::ssize(args);
+    const bool takes_singles = !is_single && find_loop(instruction, singles) != nullptr;
 
-    if (map.is_single) {
-      for (const int arg : args) map.sources.push_back(*results_[arg].single);
-      result.single = map.target = add_register(size_of(instruction.dtype));
-      map.loop = find_loop(instruction, 0, false);
-    } else {
-      if (is_pattern(instruction.op)) singles &= second_box;
-      if (find_loop(instruction, singles, false) == nullptr) singles = 0;
-      for (size_t i = 0; i < args.size(); ++i) {
-        map.sources.push_back((singles >> i & 1) != 0 ? *results_[args[i]].single : full(args[i]));
-      }
-      // A pattern can stream its result by itself, while it computes the next.
-      const bool can_stream = is_pattern(instruction.op) && result.readers.size() == 1;
-      map.target = target_for(index, can_stream);
-      const bool streams = can_stream && schedule_.streams && results_[result.readers[0]].is_done;
-      map.loop = find_loop(instruction, singles, streams);
-    }
+    Map map{find_loop(instruction, takes_singles ? singles : 0), 0, {}, is_single};
     if (map.loop == nullptr) {
       fail(ErrorKind::not_implemented, "the CPU has no ", info(instruction.op).name, " of ",
            code_[args.back()].dtype, '.');
     }
+    for (const int arg : args) {
+      const std::optional<int> single = results_[arg].single;
+      map.sources.push_back(single && (is_single || takes_singles) ? *single : full(arg));
+    }
+    map.target = is_single ? add_register(size_of(instruction.dtype)) : target_for(index, false);
+    if (is_single) result.single = map.target;
     emit(std::move(map), result.depth);
   }
 
-  MapLoop find_loop(const Instruction& apply, unsigned singles, bool streams) const {
-    if (is_pattern(apply.op)) {
-      return singles == 0 || singles == second_box ? find_overlap(apply.op, singles != 0, streams)
-                                                   : nullptr;
-    }
+  MapLoop find_loop(const Instruction& apply, unsigned singles) const {
     const DType operands = code_[apply.args.back()].dtype;
-    if (const MapLoop tuned = find_tuned_map(apply.op, operands, apply.dtype)) {
-      return singles == 0 ? tuned : nullptr;
-    }
+    const MapLoop tuned = is_pattern(apply.op) ? find_overlap(apply.op, false, false)
+                                               : find_tuned_map(apply.op, operands, apply.dtype);
+    if (tuned != nullptr) return singles == 0 ? tuned : nullptr;
     return find_map(apply.op, operands, apply.dtype, singles);
+  }
+
+  /// Long rows it streams by itself, while it computes the next elements.
+  void pair_up(int index) {
+    Result& result = results_[index];
+    result.depth = innermost_;
+    const bool can_stream = result.readers.size() == 1 && schedule_.block.rows == 1;
+    const int target = target_for(index, can_stream);
+    const bool streams = can_stream && schedule_.streams && results_[result.readers[0]].is_done;
+    Pairs pairs{find_overlap(code_[index].op, true, streams), target, {}};
+    for (const int arg : code_[index].args) pairs.sources.push_back(cursor(code_[arg]));
+    emit(std::move(pairs), innermost_);
   }
 
   void write(const Instruction& instruction) {
@@ -197,7 +196,7 @@ class Builder {
 
   Fold fold(const Instruction& instruction) {
     const bool with_positions = instruction.opcode == Opcode::arg_reduce;
-    const Instruction* const load = reads_in_place(instruction);
+    const Instruction* const load = direct_source(kernel_, instruction, column_axis());
     const DType source = load != nullptr ? load->dtype : instruction.dtype;
     Fold fold{.loops = (with_positions ? find_best : find_fold)(instruction.op, source),
               .source = 0,

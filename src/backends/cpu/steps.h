@@ -58,6 +58,12 @@ struct Map {
   /// It computes one element, which stands for the whole block.
   bool is_single;
 };
+/// An overlap of boxes along the columns with boxes along the rows, all read in place.
+struct Pairs {
+  MapLoop row_loop;
+  int target;
+  std::vector<Cursor> sources;
+};
 /// A gather into `values`, or a scatter from them.
 struct LookUp {
   LookupLoop loop;
@@ -80,7 +86,7 @@ struct Fold {
 };
 
 struct Step {
-  std::variant<Aim, AimAtNumber, Pack, Deal, Unpack, Repeat, Map, LookUp, Fold> action;
+  std::variant<Aim, AimAtNumber, Pack, Deal, Unpack, Repeat, Map, Pairs, LookUp, Fold> action;
   /// The innermost loop that its result depends on, or -1. It runs only when that loop, or one
   /// outside it, has moved on.
   int depth;
