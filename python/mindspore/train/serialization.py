@@ -1,0 +1,176 @@
+"""Checkpoints, in MindSpore's `.ckpt` format.
+
+`_checkpoint_file` is imported where it is used: it brings in protobuf, which is slow to import.
+"""
+
+import os
+import reprlib
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mindspore import log
+from mindspore.common.tensor import Tensor
+from mindspore.nn.cell import Cell
+from mindspore.train._arguments import Checker
+from mindspore.train._restore import restore
+
+_SUFFIX = ".ckpt"
+_SAVING_THREAD = "asyn_save_ckpt"  # Programs look for a thread of this name.
+
+_Path = str | os.PathLike[str]
+_Prefixes = str | Sequence[str] | None
+
+
+def save_checkpoint(
+    save_obj: Cell | list[dict[str, Any]] | Mapping[str, Any],
+    ckpt_file_name: _Path,
+    integrated_save: bool = True,
+    async_save: bool = False,
+    append_dict: Mapping[str, Any] | None = None,
+    enc_key: bytes | None = None,
+    enc_mode: str = "AES-GCM",
+    *,
+    crc_check: bool = False,
+) -> None:
+    """Saves a cell's parameters, a list of `{"name": ..., "data": ...}`, or values by name.
+
+    The file gets the suffix `.ckpt` if it lacks it, and replaces an older one only when complete.
+    `append_dict` adds numbers, strings or tensors. With `async_save`, a thread writes a copy of
+    the present values. `crc_check` adds a checksum, which MindSpore reads from 2.3 on.
+    Parameters are always whole, so `integrated_save` changes nothing.
+    """
+    from mindspore.train import _checkpoint_file  # noqa: PLC0415
+
+    check = Checker("save_checkpoint")
+    check.types(Cell, list, Mapping, save_obj=save_obj)
+    check.types(str, os.PathLike, ckpt_file_name=ckpt_file_name)
+    check.types(bool, integrated_save=integrated_save, async_save=async_save, crc_check=crc_check)
+    check.types(Mapping, type(None), append_dict=append_dict)
+    check.types(str, enc_mode=enc_mode)
+    check.no_key(enc_key=enc_key)
+    path = _destination(os.fspath(ckpt_file_name))
+    values = _by_name(check, [*_named_values(save_obj), *(append_dict or {}).items()])
+
+    _finish_saving()
+    if async_save:
+        copies = [(name, np.array(value)) for name, value in values.items()]
+        arguments = path, copies, crc_check
+        threading.Thread(
+            target=_checkpoint_file.save, args=arguments, name=_SAVING_THREAD, daemon=False
+        ).start()
+    else:
+        arrays = ((name, np.asarray(value)) for name, value in values.items())
+        _checkpoint_file.save(path, arrays, crc_check)
+
+
+def load_checkpoint(
+    ckpt_file_name: _Path,
+    net: Cell | None = None,
+    strict_load: bool = False,
+    filter_prefix: _Prefixes = None,
+    dec_key: bytes | None = None,
+    dec_mode: str = "AES-GCM",
+    specify_prefix: _Prefixes = None,
+    choice_func: Callable[[str], bool] | None = None,
+    *,
+    crc_check: bool = False,
+) -> dict[str, Any]:
+    """A file's parameters and strings by name. They are also loaded into `net`, if it is given.
+
+    It keeps the names that are under `specify_prefix`, are not under `filter_prefix`, and pass
+    `choice_func`. A prefix is made of whole dotted components. A checksum is always verified;
+    `crc_check` warns if there is none. A missing or damaged file is a ValueError.
+    """
+    from mindspore.train import _checkpoint_file  # noqa: PLC0415
+
+    check = Checker("load_checkpoint")
+    check.types(str, os.PathLike, ckpt_file_name=ckpt_file_name)
+    check.types(Cell, type(None), net=net)
+    check.types(bool, strict_load=strict_load, crc_check=crc_check)
+    check.types(str, dec_mode=dec_mode)
+    check.types(Callable, type(None), choice_func=choice_func)
+    check.no_key(dec_key=dec_key)
+    dropped = check.prefixes("filter_prefix", filter_prefix)
+    kept = check.prefixes("specify_prefix", specify_prefix)
+
+    def is_wanted(name: str) -> bool:
+        dotted = f"{name}."
+        is_chosen = dotted.startswith(kept or "") and not dotted.startswith(dropped)
+        return is_chosen and (choice_func is None or choice_func(name))
+
+    _finish_saving()
+    path = Path(ckpt_file_name)
+    try:
+        if not path.name.endswith(_SUFFIX):
+            raise ValueError(f"the suffix is {path.suffix!r}; expected {_SUFFIX!r}.")
+        if not path.is_file():
+            raise ValueError("there is no such file.")
+        values = _checkpoint_file.load(path, is_wanted, crc_check)
+        if not values:
+            reason = "every name is filtered out" if path.stat().st_size else "the file is empty"
+            raise ValueError(f"{reason}; expected a parameter or more.")
+    except (OSError, ValueError) as error:
+        raise ValueError(f"load_checkpoint: {path}: {error}") from error
+    if net is not None:
+        load_param_into_net(net, values, strict_load)
+    return values
+
+
+def load_param_into_net(
+    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False
+) -> list[str]:
+    """Sets the parameters of `net` by name, and returns the names for which there was nothing.
+
+    Unless `strict_load`, a name may stand behind a prefix, and one float or signed integer dtype
+    converts to another. Any other mismatch is a RuntimeError, and leaves `net` as it was.
+    """
+    check = Checker("load_param_into_net")
+    check.types(Cell, net=net)
+    check.types(Mapping, parameter_dict=parameter_dict)
+    check.types(bool, strict_load=strict_load)
+    check.items(parameter_dict.items(), Tensor, str)
+    tensors = {name: value for name, value in parameter_dict.items() if isinstance(value, Tensor)}
+    return restore(list(net.get_parameters()), tensors, strict_load)
+
+
+def _named_values(save_obj: Cell | list[Any] | Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
+    if isinstance(save_obj, Cell):
+        yield from ((parameter.name, parameter) for parameter in save_obj.get_parameters())
+    elif isinstance(save_obj, Mapping):
+        yield from save_obj.items()
+    else:
+        for index, item in enumerate(save_obj):
+            if not (isinstance(item, Mapping) and {"name", "data"} <= item.keys()):
+                raise TypeError(
+                    f"save_checkpoint: 'save_obj[{index}]' is {reprlib.repr(item)}; "
+                    "expected a dict with 'name' and 'data'."
+                )
+            yield item["name"], item["data"]
+
+
+def _by_name(check: Checker, items: Sequence[tuple[Any, Any]]) -> dict[str, Tensor | str]:
+    check.items(items, Tensor, np.number, np.bool_, int, float, str)
+    values: dict[str, Tensor | str] = {}
+    for name, value in items:
+        if values.get(name, value) is not value:
+            log.warning("save_checkpoint: two values are named %r; the last is saved.", name)
+        values[name] = value if isinstance(value, Tensor | str) else Tensor(value)
+    return values
+
+
+def _destination(name: str) -> Path:
+    """The file itself, so that a link to it stays a link and the working folder may change."""
+    if os.path.isdir(name):
+        raise IsADirectoryError(f"save_checkpoint: {name} is a folder; expected a file's name.")
+    return Path(name.removesuffix(_SUFFIX) + _SUFFIX).resolve()
+
+
+def _finish_saving() -> None:
+    """Waits for asynchronous saves, so that files change in the order of the calls."""
+    for thread in threading.enumerate():
+        if thread.name == _SAVING_THREAD and thread.is_alive():
+            thread.join()
