@@ -27,6 +27,8 @@ from mindspore import Tensor, context, ops
 
 Run = Callable[[], Any]
 
+# A row that moves memory this fast holds whatever its ratio.
+ENOUGH_BANDWIDTH = 0.85
 ROUNDS = 7
 ROUND_SECONDS = 0.04
 # The threads of the last contender spin for a while before they sleep.
@@ -63,7 +65,10 @@ def as_arrays(result: Any) -> list[Any]:
 def check(name: str, ours: list[Any], theirs: list[Any]) -> None:
     """A peer that rounds differently may break a near tie between overlaps another way."""
     for a, b in zip(ours, theirs, strict=True):
-        if a.shape != b.shape or np.mean(~np.isclose(a, b, rtol=1e-5, atol=1e-6)) > (a.dtype == np.int32) * 0.02:
+        if (
+            a.shape != b.shape
+            or np.mean(~np.isclose(a, b, rtol=1e-5, atol=1e-6)) > (a.dtype == np.int32) * 0.02
+        ):
             sys.exit(f"Porcini and {name} disagree.")
 
 
@@ -122,7 +127,7 @@ class Bench:
         inputs = work.inputs()
         ours = functools.partial(work.porcini, *map(Tensor, inputs))
         if not self.on_gpu:
-            # A virtual machine's host may back free pages only when touched. That is no cost of ours.
+            # A virtual machine's host may back free pages only when touched, whoever touches them.
             np.ones(2**28, np.uint8)
         start = time.perf_counter()
         result = ours()
@@ -138,7 +143,7 @@ class Bench:
         times = seconds_per_call({"Porcini": ours, **peers, **self.probes}, self.wait)
         ratio = min(times[name] for name in peers) / times["Porcini"]
         share = self.memory_seconds(times, read, written) / times["Porcini"]
-        holds = ratio >= work.target or share >= 0.85
+        holds = ratio >= work.target or share >= ENOUGH_BANDWIDTH
         verdict = "" if self.on_gpu else f"{work.target:g}x, {'met' if holds else 'MISSED'}"
         cells = [f"{times[name] * 1e3:.3g}" if name in times else "" for name in COLUMNS]
         extra = f"{(first - times['Porcini']) * 1e3:.1f}"
@@ -153,8 +158,12 @@ def print_row(*cells: str) -> None:
 
 
 def import_seconds() -> float:
-    program = "import time; t = time.perf_counter(); import mindspore; print(time.perf_counter() - t)"
-    return statistics.median(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(5))
+    program = (
+        "import time; t = time.perf_counter(); import mindspore; print(time.perf_counter() - t)"
+    )
+    return statistics.median(
+        float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(5)
+    )
 
 
 def main() -> None:
@@ -166,7 +175,14 @@ def main() -> None:
     print(f"`import mindspore`, NumPy included: {import_seconds():.2f} s")
     bench = Bench(options.gpu)
     for table in workloads.headline(), workloads.awkward():
-        heads = ("work (times in ms)", *COLUMNS, "to the best peer", "target", "of bandwidth", "first call adds")
+        heads = (
+            "work (times in ms)",
+            *COLUMNS,
+            "to the best peer",
+            "target",
+            "of bandwidth",
+            "first call adds",
+        )
         print()
         print_row(*heads)
         print_row(*["---"] * len(heads))

@@ -92,7 +92,9 @@ def arg_max(target: float, shape: tuple[int, ...], axis: int, dtype: str = "floa
     )
 
 
-def concat(name: str, target: float, shapes: list[tuple[int, ...]], axis: int, dtype: str) -> Workload:
+def concat(
+    name: str, target: float, shapes: list[tuple[int, ...]], axis: int, dtype: str
+) -> Workload:
     operator = ops.Concat(axis)
     return Workload(
         name,
@@ -184,8 +186,20 @@ def awkward() -> list[Workload]:
         arg_max(1, odd, 1, "float64"),
         arg_max(1, odd, 2, "int32"),
         arg_max(1, odd, 0, "int8"),
-        concat("Concat float16 (31, 7, 223, w), axis 3", 1, [(31, 7, 223, w) for w in (225, 97)], 3, "float16"),
-        concat("Concat (2000001, w), w = 4 and 1, axis 1", 1, [(2_000_001, w) for w in (4, 1)], 1, "float32"),
+        concat(
+            "Concat float16 (31, 7, 223, w), axis 3",
+            1,
+            [(31, 7, 223, w) for w in (225, 97)],
+            3,
+            "float16",
+        ),
+        concat(
+            "Concat (2000001, w), w = 4 and 1, axis 1",
+            1,
+            [(2_000_001, w) for w in (4, 1)],
+            1,
+            "float32",
+        ),
         unstack(1, (1023, 2047, 3)),
         unstack(1, (1023, 2047, 5), "float16"),
         check_valid("CheckValid int16, 245,519 boxes", 1, ANCHORS - 1, "int16"),

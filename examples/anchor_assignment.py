@@ -42,7 +42,7 @@ def pyramid_anchors() -> Tensor:
     for stride in (4, 8, 16, 32, 64):
         x, y = np.meshgrid(np.arange(0, WIDTH, stride), np.arange(0, HEIGHT, stride))
         centres = np.stack([x, y], axis=-1).reshape(-1, 1, 2) + stride / 2
-        halves = 4 * stride * np.sqrt([[0.5, 2], [1, 1], [2, 0.5]])
+        halves = 4 * stride * np.sqrt(np.array([[0.5, 2], [1, 1], [2, 0.5]]))
         levels.append(np.concatenate([centres - halves, centres + halves], axis=-1).reshape(-1, 4))
     return Tensor(np.concatenate(levels).astype(np.float32))
 
@@ -77,7 +77,9 @@ def main() -> int:
     context.set_context(mode=context.GRAPH_MODE)
     compiled = timed("compiled", lambda: net(*inputs))
     context.set_auto_parallel_context(parallel_mode="semi_auto_parallel", device_num=RANKS)
-    sharded = timed(f"{RANKS} ranks, simulated in this process", lambda: porcini.simulate(net, *inputs))
+    sharded = timed(
+        f"{RANKS} ranks, simulated in this process", lambda: porcini.simulate(net, *inputs)
+    )
 
     plan = porcini.plan(net, *inputs)
     print(f"\nThe plan:\n{plan}\n\nWhat each rank exchanges:")

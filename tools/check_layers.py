@@ -21,7 +21,10 @@ LAYERS = [
     "bindings",
 ]
 # Back ends know neither operators nor each other.
-BARRED = {"backends/cpu": {"operators", "parallel"}, "backends/cuda": {"operators", "parallel", "backends/cpu"}}
+BARRED = {
+    "backends/cpu": {"operators", "parallel"},
+    "backends/cuda": {"operators", "parallel", "backends/cpu"},
+}
 
 
 def layer_of(path: str) -> str | None:
@@ -35,7 +38,9 @@ def breaches(file: Path) -> list[str]:
         return [f"src/{name} is in no layer"]
     allowed = set(LAYERS[: LAYERS.index(layer) + 1]) - BARRED.get(layer, set())
     headers = re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE)
-    return [f"src/{name} includes {header}" for header in headers if layer_of(header) not in allowed]
+    return [
+        f"src/{name} includes {header}" for header in headers if layer_of(header) not in allowed
+    ]
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ namespace nb = nanobind;
 void bind_devices(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_operators(nb::module_& module);
+void bind_tapes(nb::module_& module);
 void bind_tensor(nb::module_& module);
 
 /// What `mindspore` builds on this module's classes, and hands back so that results can use it.

@@ -97,7 +97,6 @@ void bind_functions(nb::module_& module) {
   module.def(
       "trace", trace_function, "body"_a, "examples"_a, "locate"_a,
       "Calls `body` with a tuple of stand-ins for `examples`. It returns a list of tensors.");
-  module.def("is_tracing", [] { return Trace::running() != nullptr; });
   bind_plans(module);
 }
 

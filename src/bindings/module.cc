@@ -69,5 +69,6 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_operators(module);
   bind_functions(module);
+  bind_tapes(module);
   bind_devices(module);
 }

@@ -44,7 +44,7 @@ Bytes lend(const Tensor& tensor) {
 /// A graph cannot record this, so it raises if either tensor is traced.
 void rebind(const Tensor& tensor, const Tensor& to) {
   tensor.require_untraced();
-  tensor.rebind(to.array());
+  tensor.assign(to);
 }
 
 TensorType type_from(int code, Shape shape) {
@@ -152,6 +152,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro(
           "dtype", [](const Tensor& self) { return to_python(self.type().dtype); },
           nb::sig("def dtype(self, /) -> mindspore.common.dtype.Type"))
+      .def_prop_ro("_version", &Tensor::version)
       .def("_make_parameter", &Tensor::make_parameter)
       .def("_rebind", rebind)
       .def("_lend", lend, nb::rv_policy::reference, "Its elements' bytes, shared with NumPy.");

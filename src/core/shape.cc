@@ -20,6 +20,12 @@ Dims pick(const Dims& dims, const Dims& axes) {
   return picked;
 }
 
+Dims inverse(const Dims& order) {
+  Dims undone(order.size());
+  for (int64_t axis = 0; axis < rank_of(order); ++axis) undone[order[axis]] = axis;
+  return undone;
+}
+
 Dims splice(Dims dims, int64_t axis, const Dims& entries) {
   dims.insert(dims.erase(dims.begin() + axis), entries.begin(), entries.end());
   return dims;

@@ -20,6 +20,8 @@ inline int64_t ceil_div(int64_t count, int64_t size) { return (count + size - 1)
 Dims first_axes(int64_t count);
 /// The entries of `dims` at `axes`.
 Dims pick(const Dims& dims, const Dims& axes);
+/// The order of axes that undoes `order`.
+Dims inverse(const Dims& order);
 /// `dims` with its entry at `axis` replaced by all of `entries`.
 Dims splice(Dims dims, int64_t axis, const Dims& entries);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "core/error.h"
 
 namespace porcini {
 namespace {
@@ -15,8 +15,13 @@ std::string names_of(const Values& values) {
 
 }  // namespace
 
-Values Primitive::on_tiles(const Node& node, const Values& tiles, const Share& /*share*/) const {
-  return tiles.front().graph().add(node.primitive, tiles).results();
+Gradient Primitive::gradient(const Node& /*node*/, size_t /*input*/, const Flow& /*flow*/) const {
+  fail(ErrorKind::not_implemented, "the gradient of ", describe(), " is not implemented.");
+}
+
+Values Primitive::on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                           const Share& /*share*/) const {
+  return graph.add(node.primitive, tiles).results();
 }
 
 Values Node::results() const {

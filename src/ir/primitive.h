@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,10 +8,19 @@
 
 namespace porcini {
 
+class Graph;
 struct Node;
 struct Value;
 using Values = std::vector<Value>;
 using Types = std::vector<TensorType>;
+
+/// What a node's gradient rule works from: its results, and the gradients that reach them.
+struct Flow {
+  Values y;
+  Values dy;
+};
+/// Nothing stands for zeros.
+using Gradient = std::optional<Value>;
 
 /// One of the few operations that every operator is made of, with its attributes. It knows
 /// nothing of devices.
@@ -26,9 +36,14 @@ class Primitive {
 
   virtual FactorRule factors(const Node& node) const = 0;
 
-  /// Computes one rank's tiles of the results of `node` from its `tiles` of the inputs, in their
-  /// graph. By default that is the same primitive again.
-  virtual Values on_tiles(const Node& node, const Values& tiles, const Share& share) const;
+  /// The gradient of one input of `node`, made of primitives, so that it has a gradient in turn.
+  /// By default it raises.
+  virtual Gradient gradient(const Node& node, size_t input, const Flow& flow) const;
+
+  /// Computes one rank's tiles of the results of `node` from its `tiles` of the inputs, in
+  /// `graph`. By default that is the same primitive again.
+  virtual Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                          const Share& share) const;
 };
 
 }  // namespace porcini

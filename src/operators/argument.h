@@ -50,7 +50,8 @@ struct Argument : std::variant<std::monostate, bool, int64_t, double, std::strin
 template <class T>
 requires std::is_scalar_v<T>
 void append_bytes(std::string& key, T value) {
-  key.append(reinterpret_cast<const char*>(&value), sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+  key.append(reinterpret_cast<const char*>(&value),
+             sizeof(T));  // NOLINT(bugprone-sizeof-expression)
 }
 
 std::ostream& operator<<(std::ostream& out, const Argument& argument);

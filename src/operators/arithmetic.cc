@@ -62,7 +62,10 @@ Value squared_difference(Value x, Value y) {
   return difference * difference;
 }
 
-Value quotient_or_zero(Value x, Value y) { return select(equal(y, 0), 0, x / y); }
+Value quotient_or_zero(Value x, Value y) {
+  const Value is_zero = equal(y, 0);
+  return select(is_zero, 0, x / select(is_zero, 1, y));  // No NaN reaches the gradient either.
+}
 
 Values choose(const Call& call) {
   const Values xy = call.promoted({"x", "y"});

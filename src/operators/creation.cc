@@ -28,7 +28,8 @@ Operator constant_like(std::string_view name, const char* doc, int value) {
 }
 
 Values fill(const Call& call) {
-  return {broadcast_to(cast(call.tensor("value"), call.get<DType>("type")), call.integers("shape"))};
+  return {
+      broadcast_to(cast(call.tensor("value"), call.get<DType>("type")), call.integers("shape"))};
 }
 
 }  // namespace

@@ -38,13 +38,11 @@ bool is_complex(Value x) { return dtypes::complexes.has(x.dtype()); }
 Value absolute(Value x) { return pointwise(is_complex(x) ? Op::magnitude : Op::absolute, {x}); }
 Value real(Value x) { return is_complex(x) ? pointwise(Op::real, {x}) : x; }
 
-Value imag(Value x) {
-  return is_complex(x) ? pointwise(Op::imag, {x}) : full(x.graph(), x.type(), 0);
-}
+Value imag(Value x) { return is_complex(x) ? pointwise(Op::imag, {x}) : zeros_like(x); }
 
 Value conjugate(Value x) { return is_complex(x) ? binary(Op::complex, real(x), -imag(x)) : x; }
 
-Value sign(Value x) { return select(less(0, x), 1, select(less(x, 0), -1, x)); }
+Value sign(Value x) { return select(less(0, x), 1, select(less(x, 0), -1, stop_gradient(x))); }
 Value rsqrt(Value x) { return 1 / pointwise(Op::sqrt, {x}); }
 
 /// The exponent is never positive, so nothing overflows.
@@ -71,6 +69,7 @@ void define_functions(Registry& registry) {
       registry.end(),
       {
           of_one("Identity", "x itself.", all, [](Value x) { return x; }),
+          of_one("StopGradient", "x itself, but no gradient flows back to it.", all, stop_gradient),
           of_one("Neg", "-x.", numbers, just(Op::negate)),
           of_one("Abs", "The magnitude of x.", numbers, absolute),
           of_one("Sign", "-1, 0 or 1, by the sign of x. NaN stays NaN.", reals, sign),
@@ -87,9 +86,9 @@ void define_functions(Registry& registry) {
           of_one("Tanh", "The hyperbolic tangent.", floats, just(Op::tanh)),
           of_one("Erf", "Gauss's error function.", floats, just(Op::erf)),
           of_one("Sigmoid", "1 / (1 + exp(-x)).", floats, in_float32(sigmoid)),
-          of_one("ReLU", "max(x, 0).", reals, [](Value x) { return maximum(x, 0); }),
+          of_one("ReLU", "max(x, 0).", reals, [](Value x) { return maximum(0, x); }),
           of_one("ReLU6", "x, clamped to [0, 6].", reals,
-                 [](Value x) { return minimum(maximum(x, 0), 6); }),
+                 [](Value x) { return minimum(6, maximum(0, x)); }),
           of_one("Floor", "x, rounded down.", reals, rounding(Op::floor)),
           of_one("Ceil", "x, rounded up.", reals, rounding(Op::ceil)),
           of_one("Round", nearest, reals, rounding(Op::rint)),

@@ -54,7 +54,9 @@ Values strided_slice(const Call& call) {
   }
   Sequence entries;
   for (size_t i = 0; i < begin.size(); ++i) {
-    const auto in = [&](const char* mask) { return i < 63 && (call.get<int64_t>(mask) >> i & 1) != 0; };
+    const auto in = [&](const char* mask) {
+      return i < 63 && (call.get<int64_t>(mask) >> i & 1) != 0;
+    };
     const auto unless = [&](const char* mask, int64_t bound) {
       return in(mask) ? std::nullopt : std::optional(bound);
     };

@@ -47,7 +47,8 @@ constexpr std::array<Kind, 10> kinds{{
 
 void check_all(const std::vector<Parameter>& parameters, const Sequence& arguments) {
   if (arguments.size() != parameters.size()) {
-    fail(ErrorKind::type, "got ", arguments.size(), " arguments; expected ", parameters.size(), '.');
+    fail(ErrorKind::type, "got ", arguments.size(), " arguments; expected ", parameters.size(),
+         '.');
   }
   for (size_t i = 0; i < parameters.size(); ++i) parameters[i].check(arguments[i]);
 }
@@ -83,7 +84,7 @@ std::string Parameter::annotation() const {
 }
 
 OperatorInstance::OperatorInstance(const Operator& definition, Sequence attributes)
-    : definition_(&definition), attributes_(std::move(attributes)) {
+    : definition_(&definition), attributes_(std::move(attributes)), name_(definition.name) {
   blaming(definition.name, [&] {
     check_all(definition.attributes, attributes_);
     Graph nothing;
@@ -94,7 +95,8 @@ OperatorInstance::OperatorInstance(const Operator& definition, Sequence attribut
 }
 
 Values OperatorInstance::apply(Graph& graph, const Sequence& inputs, const Values& operands) const {
-  return blaming(definition_->name, [&] {
+  return blaming(name_, [&] {
+    if (derived_body_) return derived_body_(operands);
     check_all(definition_->inputs, inputs);
     return definition_->body(Call(*this, graph, inputs, operands));
   });

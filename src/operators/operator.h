@@ -83,6 +83,7 @@ class OperatorInstance {
   OperatorInstance(const Operator& definition, Sequence attributes);
 
   const Operator& definition() const { return *definition_; }
+  const std::string& name() const { return name_; }
   const Sequence& attributes() const { return attributes_; }
   /// Equal for two instances just when they compute the same.
   const std::string& key() const { return key_; }
@@ -93,12 +94,26 @@ class OperatorInstance {
   /// A name for each operand in `inputs`, such as `x` or `input_x[2]`.
   std::vector<std::string> operand_names(const Sequence& inputs) const;
 
+  /// Which operands of a call want a gradient, and which of its results have one.
+  struct Activity {
+    std::vector<bool> operands;
+    std::vector<bool> results;
+  };
+
+  /// The operator that differentiates a call of this one with `inputs`. Its one input is a
+  /// sequence: the active results' gradients, the call's operands, and the active results. It gives
+  /// the gradients of the active operands.
+  OperatorInstance gradient(const Sequence& inputs, const Activity& activity) const;
+
   std::optional<Strategy> strategy;
 
  private:
   const Operator* definition_;
   Sequence attributes_;
   std::string key_;
+  std::string name_;
+  /// Of a gradient, which has this in place of its definition's body.
+  std::function<Values(const Values& operands)> derived_body_;
 };
 
 const std::vector<Operator>& all_operators();

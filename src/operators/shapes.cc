@@ -13,7 +13,8 @@ Values reshape_input(const Call& call) {
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
     *open = 1;
     if (std::ranges::count(shape, -1) > 0) {
-      fail(ErrorKind::value, "'input_shape' is ", call["input_shape"], "; expected one -1 at most.");
+      fail(ErrorKind::value, "'input_shape' is ", call["input_shape"],
+           "; expected one -1 at most.");
     }
     check_size({x.dtype(), shape});
     const int64_t known = element_count(shape);

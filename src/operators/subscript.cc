@@ -36,12 +36,6 @@ bool are_adjacent(const Sequence& entries) {
   return std::all_of(std::find_if(first, entries.end(), is_basic), entries.end(), is_basic);
 }
 
-Dims inverse(const Dims& order) {
-  Dims undone(order.size());
-  for (int64_t axis = 0; axis < rank_of(order); ++axis) undone[order[axis]] = axis;
-  return undone;
-}
-
 /// Axes of extent 1 at the front of a value do not count against the shape that it goes into.
 Value without_spare_axes(Value value, int64_t rank) {
   Shape shape = value.shape();

@@ -101,7 +101,9 @@ int CallRule::position(Value value, int64_t axis) const {
   return first_dimension_[value.id() - nodes_[0]->first_id] + static_cast<int>(axis);
 }
 
-int CallRule::factor_of(Value value, int64_t axis) const { return factor_of_[position(value, axis)]; }
+int CallRule::factor_of(Value value, int64_t axis) const {
+  return factor_of_[position(value, axis)];
+}
 
 void CallRule::check_piece_count(Value operand, int64_t axis, int64_t count, int64_t ranks) const {
   const auto refuse = [&](const auto&... reason) {
@@ -143,7 +145,8 @@ Dims CallRule::pieces_for(const Strategy& strategy, int64_t ranks) const {
         tiles *= count;
       } else if (pieces[factor] != count) {
         fail(ErrorKind::runtime, name_of(operand, axis), " cannot be cut into ", count,
-             " pieces: it lines up with ", set_by[factor], ", which is cut into ", pieces[factor], '.');
+             " pieces: it lines up with ", set_by[factor], ", which is cut into ", pieces[factor],
+             '.');
       }
       if (ranks % tiles != 0) {
         fail(ErrorKind::runtime, name_of(operand, axis), " cannot be cut into ", count,
@@ -180,7 +183,8 @@ Sharding CallRule::sharding_of(Value value, const Dims& pieces, int64_t ranks) c
 std::vector<Cut> reduced_cuts(const Node& node, const std::vector<Sharding>& inputs) {
   std::vector<Cut> cuts;
   for (const FactorRule::Factor& factor : node.primitive->factors(node).factors) {
-    if (factor.reduced) cuts.push_back(inputs[factor.dimensions[0].value][factor.dimensions[0].axis]);
+    if (factor.reduced)
+      cuts.push_back(inputs[factor.dimensions[0].value][factor.dimensions[0].axis]);
   }
   return cuts;
 }

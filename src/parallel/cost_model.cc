@@ -15,7 +15,8 @@ double exchange_seconds(double bytes) {
 }
 
 double tile_bytes(Value value, const Sharding& sharding) {
-  return static_cast<double>(TensorType{value.dtype(), tile_of(value.shape(), sharding, 0).shape}.bytes());
+  return static_cast<double>(
+      TensorType{value.dtype(), tile_of(value.shape(), sharding, 0).shape}.bytes());
 }
 
 }  // namespace
@@ -31,10 +32,13 @@ double call_seconds(const CallRule& rule, const Dims& pieces, int64_t ranks,
     seconds += exchange_seconds(static_cast<double>(bytes));
   }
   for (const Node* node : rule.nodes()) {
-    if (node->as<Enter>() != nullptr || as_view(*node) != nullptr) continue;
+    if (node->as<Enter>() != nullptr || node->as<StopGradient>() != nullptr ||
+        as_view(*node) != nullptr)
+      continue;
     std::vector<Sharding> inputs;
     for (const Value input : node->inputs) {
-      seconds += tile_bytes(input, inputs.emplace_back(sharding_of(input))) / memory_bytes_per_second;
+      seconds +=
+          tile_bytes(input, inputs.emplace_back(sharding_of(input))) / memory_bytes_per_second;
     }
     // A ring all-reduce sends each element twice, less the rank's own share.
     const auto peers = static_cast<double>(peers_along(reduced_cuts(*node, inputs), 0).size());

@@ -71,7 +71,9 @@ class Planner {
     return {rule.nodes()[0]->origin, rule.strategy_for(pieces)};
   }
 
-  Sharding sharding_of(Value value) const { return placed_[value].value_or(Sharding(value.rank())); }
+  Sharding sharding_of(Value value) const {
+    return placed_[value].value_or(Sharding(value.rank()));
+  }
 
   Sharding delivery_of(Value result) const {
     switch (settings_.delivery) {
@@ -84,7 +86,8 @@ class Planner {
  private:
   Dims choose(const CallRule& rule) const {
     const Origin& call = rule.origin();
-    if (!call.strategy) return settings_.searches ? cheapest(rule) : batch_pieces(rule, settings_.ranks);
+    if (!call.strategy)
+      return settings_.searches ? cheapest(rule) : batch_pieces(rule, settings_.ranks);
     const std::string where = call.location.empty() ? "" : " at " + call.location;
     return blaming(text(call.name, where, ", with the strategy ", *call.strategy), [&] {
       Dims pieces = rule.pieces_for(*call.strategy, settings_.ranks);
@@ -98,12 +101,14 @@ class Planner {
 
   bool uses_ranks_well(const Dims& pieces) const {
     const int64_t tiles = element_count(pieces);
-    return !settings_.searches || !settings_.fully_uses_ranks || tiles == 1 || tiles == settings_.ranks;
+    return !settings_.searches || !settings_.fully_uses_ranks || tiles == 1 ||
+           tiles == settings_.ranks;
   }
 
   Dims cheapest(const CallRule& rule) const {
     std::vector<std::optional<Sharding>> operands;
-    for (const Value operand : rule.operands()) operands.push_back(placed_[operand.node->inputs[0]]);
+    for (const Value operand : rule.operands())
+      operands.push_back(placed_[operand.node->inputs[0]]);
     std::optional<double> least;
     Dims best;
     Dims pieces;

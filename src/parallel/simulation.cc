@@ -28,7 +28,8 @@ class Runner {
       if (const auto* collective = dynamic_cast<const Collective*>(node.primitive.get())) {
         return collective;
       }
-      if (node.as<Input>() == nullptr) values_.set(node, replicate(common_, node, values_[node.inputs]));
+      if (node.as<Input>() == nullptr)
+        values_.set(node, replicate(common_, node, values_[node.inputs]));
     }
     return nullptr;
   }
@@ -93,7 +94,8 @@ std::unique_ptr<Graph> simulation(const Plan& plan, int own_outputs, int64_t ran
   for (int i = 0; i < std::ssize(plan.outputs); ++i) {
     Values tiles;
     for (const Runner& runner : runners) tiles.push_back(runner.output(i));
-    common->outputs.push_back(i < own_outputs ? tiles[rank] : assemble(tiles, plan.outputs[i], 0, 0));
+    common->outputs.push_back(i < own_outputs ? tiles[rank]
+                                              : assemble(tiles, plan.outputs[i], 0, 0));
   }
   return common;
 }

@@ -10,8 +10,17 @@ constexpr std::string_view indexed_obstacle = "an index may name any entry along
 
 }  // namespace
 
+Values Iota::on_tiles(Graph& graph, const Node& /*node*/, const Values& /*tiles*/,
+                      const Share& share) const {
+  return {iota(graph, share.result.shape[0]) + share.result.start[0]};
+}
+
 FactorRule Copy::factors(const Node& node) const {
   return FactorRule::aligned(2, node.result().rank());
+}
+
+Gradient Copy::gradient(const Node& /*node*/, size_t /*input*/, const Flow& flow) const {
+  return flow.dy[0];
 }
 
 std::string Concatenate::describe() const { return text("concatenate[axis ", axis, ']'); }
@@ -35,6 +44,13 @@ FactorRule Concatenate::factors(const Node& node) const {
   return rule;
 }
 
+Gradient Concatenate::gradient(const Node& node, size_t input, const Flow& flow) const {
+  int64_t start = 0;
+  for (size_t i = 0; i < input; ++i) start += node.inputs[i].shape()[axis];
+  const Value dy = flow.dy[0];
+  return slice(dy, Window::along(dy.shape(), axis, start, node.inputs[input].shape()[axis]));
+}
+
 std::string UpdateSlice::describe() const {
   return text("update_slice[start ", window.start, ", step ", window.step, ']');
 }
@@ -43,7 +59,12 @@ FactorRule UpdateSlice::factors(const Node& node) const {
   return window.factors(3, node.result().shape());
 }
 
-Values UpdateSlice::on_tiles(const Node& /*node*/, const Values& tiles,
+Gradient UpdateSlice::gradient(const Node& node, size_t input, const Flow& flow) const {
+  const Value dy = flow.dy[0];
+  return input == 0 ? update_slice(dy, window, zeros_like(node.inputs[1])) : slice(dy, window);
+}
+
+Values UpdateSlice::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
                              const Share& /*share*/) const {
   return {update_slice(tiles[0], {window.start, tiles[1].shape(), window.step}, tiles[1])};
 }
@@ -64,7 +85,17 @@ FactorRule Gather::factors(const Node& node) const {
   return rule;
 }
 
-std::string Scatter::describe() const { return text("scatter[axis ", axis, ']'); }
+Gradient Gather::gradient(const Node& node, size_t input, const Flow& flow) const {
+  if (input == 1) return std::nullopt;
+  const Value table = node.inputs[0];
+  const Value sums =
+      scatter(widen(zeros_like(table)), axis, node.inputs[1], widen(flow.dy[0]), true);
+  return cast(sums, table.dtype());
+}
+
+std::string Scatter::describe() const {
+  return text(adds ? "scatter_add" : "scatter", "[axis ", axis, ']');
+}
 
 FactorRule Scatter::factors(const Node& node) const {
   FactorRule rule;
@@ -75,6 +106,21 @@ FactorRule Scatter::factors(const Node& node) const {
   rule.factors[axis].obstacle = indexed_obstacle;
   return rule;
 }
+
+Gradient Scatter::gradient(const Node& node, size_t input, const Flow& flow) const {
+  const Value indices = node.inputs[1];
+  const Value dy = flow.dy[0];
+  if (input == 1) return std::nullopt;
+  if (input == 0) return adds ? dy : scatter(dy, axis, indices, zeros_like(node.inputs[2]));
+  if (adds) return gather(dy, axis, indices);
+  // Of equal indices, only the last reached the result.
+  const Value steps = iota(dy.graph(), indices.size());
+  const Value last =
+      scatter(full(dy.graph(), {DType::i64, {dy.shape()[axis]}}, -1), 0, indices, steps);
+  return gather(dy, axis, select(equal(gather(last, 0, indices), steps), indices, -1));
+}
+
+Value iota(Graph& graph, int64_t count) { return graph.add<Iota>({}, count).result(); }
 
 Value copy(Value x) { return x.graph().add<Copy>({x}).result(); }
 
@@ -96,11 +142,11 @@ Value gather(Value x, int64_t axis, Value indices) {
   return x.graph().add<Gather>({x, cast(indices, DType::i64)}, axis).result();
 }
 
-Value scatter(Value x, int64_t axis, Value indices, Value updates) {
+Value scatter(Value x, int64_t axis, Value indices, Value updates, bool adds) {
   const Value list = reshape(cast(indices, DType::i64), {indices.size()});
   const Value entries = reshape(broadcast_to(updates, splice(x.shape(), axis, indices.shape())),
                                 splice(x.shape(), axis, list.shape()));
-  return x.graph().add<Scatter>({x, list, entries}, axis).result();
+  return x.graph().add<Scatter>({x, list, entries}, axis, adds).result();
 }
 
 }  // namespace porcini

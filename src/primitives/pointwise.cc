@@ -1,6 +1,9 @@
 #include "primitives/pointwise.h"
 
+#include <numbers>
+
 #include "core/error.h"
+#include "primitives/reductions.h"
 
 namespace porcini {
 namespace {
@@ -18,6 +21,51 @@ Value beside(const Term& term, const Term& other) {
   if (const auto* value = std::get_if<Value>(&term)) return *value;
   const Value model = std::get<Value>(other);
   return number(model.graph(), std::get<Scalar>(term), model.dtype());
+}
+
+Gradient unary_gradient(Op op, Value x, Value y, Value dy) {
+  switch (op) {
+    case Op::negate: return -dy;
+    case Op::absolute: return select(less(0, x), dy, select(less(x, 0), -dy, 0));
+    case Op::sqrt: return dy / (y + y);
+    case Op::exp: return dy * y;
+    case Op::expm1: return dy * (y + 1);
+    case Op::log: return dy / x;
+    case Op::log1p: return dy / (x + 1);
+    case Op::sin: return dy * pointwise(Op::cos, {x});
+    case Op::cos: return -dy * pointwise(Op::sin, {x});
+    case Op::tanh: return dy * (1 - y * y);
+    case Op::erf: return dy * pointwise(Op::exp, {-x * x}) * (2 * std::numbers::inv_sqrtpi);
+    case Op::cast: return cast(dy, x.dtype());
+    default: return std::nullopt;
+  }
+}
+
+/// Where the formula would multiply zero by infinity, the gradient is zero.
+Gradient power_gradient(bool of_base, Value base, Value exponent, Value y, Value dy) {
+  if (of_base)
+    return dy * exponent * binary(Op::power, base, select(equal(exponent, 0), 1, exponent - 1));
+  if (!dtypes::floats.has(y.dtype())) return std::nullopt;
+  return dy * y * pointwise(Op::log, {select(less(0, base), base, 1)});
+}
+
+/// Of equal operands of a maximum or a minimum, the first gets the gradient.
+Gradient binary_gradient(Op op, bool of_first, Value a, Value b, Value y, Value dy) {
+  const auto routed = [&](Value to_second) {
+    return of_first ? select(to_second, 0, dy) : select(to_second, dy, 0);
+  };
+  switch (op) {
+    case Op::add: return dy;
+    case Op::subtract: return of_first ? dy : -dy;
+    case Op::multiply: return dy * (of_first ? b : a);
+    case Op::divide: return of_first ? dy / b : -(dy / b) * y;
+    case Op::mod:
+    case Op::floor_mod: return of_first ? dy : dy * ((y - a) / b);
+    case Op::power: return power_gradient(of_first, a, b, y, dy);
+    case Op::maximum: return routed(less(a, b));
+    case Op::minimum: return routed(less(b, a));
+    default: return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -40,6 +88,20 @@ Types Pointwise::infer(const Values& inputs) const {
 }
 
 FactorRule Pointwise::factors(const Node& node) const { return broadcast_factors(node); }
+
+Gradient Pointwise::gradient(const Node& node, size_t input, const Flow& flow) const {
+  const Values& x = node.inputs;
+  const Value dy = flow.dy[0];
+  Gradient full;  // It stays zero for the overlaps, as in MindSpore.
+  if (op == Op::select) {
+    full = input == 1 ? select(x[0], dy, 0) : select(x[0], 0, dy);
+  } else if (x.size() == 1) {
+    full = unary_gradient(op, x[0], flow.y[0], dy);
+  } else if (x.size() == 2) {
+    full = binary_gradient(op, input == 0, x[0], x[1], flow.y[0], dy);
+  }
+  return full ? Gradient(sum_to(*full, x[input].shape())) : full;
+}
 
 FactorRule broadcast_factors(const Node& node) {
   const Shape& shape = node.result().shape();

@@ -30,6 +30,7 @@ struct Pointwise final : Primitive {
   std::string describe() const override { return std::string(info(op).name); }
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
 };
 
 /// The rule of any primitive whose inputs broadcast to its result.

@@ -4,8 +4,8 @@
 
 #include "core/error.h"
 #include "primitives/collectives.h"
+#include "primitives/movement.h"
 #include "primitives/pointwise.h"
-#include "primitives/views.h"
 
 namespace porcini {
 namespace {
@@ -36,6 +36,19 @@ void check_reducible(Op op, Value x, const Dims& axes) {
   }
 }
 
+/// Dividing the product by each element would fail at a zero.
+Value product_of_the_others(Value x, const Dims& axes) {
+  const Value is_zero = equal(x, 0);
+  const Value zeros = cast(is_zero, DType::i64);
+  const Value other_zeros = reduce(Op::add, zeros, axes) - zeros;
+  const Value factors = select(is_zero, 1, x);
+  const Value others = reduce(Op::multiply, factors, axes) / factors;
+  // One other zero is kept as a factor, so that the second derivative is right there too.
+  const Value zero = select(is_zero, x, 0);
+  const Value other_zero = reduce(Op::add, zero, axes) - zero;
+  return others * select(equal(other_zeros, 0), 1, select(equal(other_zeros, 1), other_zero, 0));
+}
+
 }  // namespace
 
 std::string Reduce::describe() const { return text("reduce[", info(op).name, ", ", axes, ']'); }
@@ -46,7 +59,17 @@ Types Reduce::infer(const Values& inputs) const {
 
 FactorRule Reduce::factors(const Node& node) const { return reduction_factors(node, axes); }
 
-Values Reduce::on_tiles(const Node& /*node*/, const Values& tiles, const Share& share) const {
+Gradient Reduce::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
+  const Value x = node.inputs[0];
+  const Value dy = flow.dy[0];
+  if (op == Op::add) return broadcast_to(dy, x.shape());
+  if (op == Op::multiply) return dy * product_of_the_others(x, axes);
+  const Value is_best = cast(equal(x, flow.y[0]) | is_nan(x), x.dtype());
+  return is_best * (dy / reduce(Op::add, is_best, axes));  // Equal bests share it.
+}
+
+Values Reduce::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
+                        const Share& share) const {
   return {all_reduce(op, reduce(op, tiles[0], axes), share.peers)};
 }
 
@@ -61,8 +84,17 @@ Types ArgReduce::infer(const Values& inputs) const {
 
 FactorRule ArgReduce::factors(const Node& node) const { return reduction_factors(node, {axis}); }
 
+Gradient ArgReduce::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
+  const Value x = node.inputs[0];
+  const int64_t extent = x.shape()[axis];
+  const Value positions =
+      reshape(iota(x.graph(), extent), splice(Shape(x.rank(), 1), axis, {extent}));
+  return select(equal(cast(positions, DType::i32), node.result(1)), flow.dy[0], 0);
+}
+
 // The best value is the best of the ranks'. Of the ranks that hold it, the lowest index wins.
-Values ArgReduce::on_tiles(const Node& /*node*/, const Values& tiles, const Share& share) const {
+Values ArgReduce::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
+                           const Share& share) const {
   const Best own = arg_reduce(op, tiles[0], axis);
   if (share.peers.size() == 1) return {own.value, own.index};
   const Value best = all_reduce(op, own.value, share.peers);
@@ -78,6 +110,15 @@ Value reduce(Op op, Value x, const Dims& axes) {
     return full(x.graph(), {x.dtype(), reduced_shape(x.shape(), axes)}, op == Op::add ? 0 : 1);
   }
   return cast(x.graph().add<Reduce>({widen(x)}, op, axes).result(), x.dtype());
+}
+
+Value sum_to(Value x, const Shape& shape) {
+  const int64_t added = x.rank() - rank_of(shape);
+  Dims axes = first_axes(x.rank());
+  std::erase_if(axes, [&](int64_t axis) {
+    return x.shape()[axis] == (axis < added ? 1 : shape[axis - added]);
+  });
+  return reshape(reduce(Op::add, x, axes), shape);
 }
 
 Best arg_reduce(Op op, Value x, int64_t axis) {

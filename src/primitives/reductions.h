@@ -14,7 +14,9 @@ struct Reduce final : Primitive {
   std::string describe() const override;
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
-  Values on_tiles(const Node& node, const Values& tiles, const Share& share) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
 };
 
 /// The maximum or minimum along `axis`, and the int32 index of its first occurrence. A NaN wins.
@@ -27,11 +29,16 @@ struct ArgReduce final : Primitive {
   std::string describe() const override;
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
-  Values on_tiles(const Node& node, const Values& tiles, const Share& share) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
 };
 
 /// Half precision is folded in float32, and rounded once.
 Value reduce(Op op, Value x, const Dims& axes);
+
+/// Sums over the axes that broadcasting `shape` to that of `x` would add or stretch.
+Value sum_to(Value x, const Shape& shape);
 
 struct Best {
   Value value;

@@ -4,7 +4,9 @@
 
 #include "core/error.h"
 #include "core/strides.h"
+#include "primitives/movement.h"
 #include "primitives/pointwise.h"
+#include "primitives/reductions.h"
 
 namespace porcini {
 
@@ -40,7 +42,12 @@ FactorRule Reshape::factors(const Node& node) const {
   return rule;
 }
 
-Values Reshape::on_tiles(const Node& /*node*/, const Values& tiles, const Share& share) const {
+Gradient Reshape::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
+  return reshape(flow.dy[0], node.inputs[0].shape());
+}
+
+Values Reshape::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
+                         const Share& share) const {
   return {reshape(tiles[0], share.result.shape)};
 }
 
@@ -64,6 +71,10 @@ FactorRule Transpose::factors(const Node& /*node*/) const {
   return rule;
 }
 
+Gradient Transpose::gradient(const Node& /*node*/, size_t /*input*/, const Flow& flow) const {
+  return transpose(flow.dy[0], inverse(order));
+}
+
 std::optional<Addressing> Transpose::locate(const Shape& /*shape*/, const Addressing& input) const {
   return Addressing{input.offset, pick(input.strides, order)};
 }
@@ -78,7 +89,12 @@ Types Broadcast::infer(const Values& inputs) const {
 
 FactorRule Broadcast::factors(const Node& node) const { return broadcast_factors(node); }
 
-Values Broadcast::on_tiles(const Node& /*node*/, const Values& tiles, const Share& share) const {
+Gradient Broadcast::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
+  return sum_to(flow.dy[0], node.inputs[0].shape());
+}
+
+Values Broadcast::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
+                           const Share& share) const {
   return {broadcast_to(tiles[0], share.result.shape)};
 }
 
@@ -128,12 +144,21 @@ FactorRule Slice::factors(const Node& node) const {
   return window.factors(2, node.inputs[0].shape());
 }
 
-Values Slice::on_tiles(const Node& /*node*/, const Values& tiles, const Share& share) const {
+Gradient Slice::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
+  return update_slice(zeros_like(node.inputs[0]), window, flow.dy[0]);
+}
+
+Values Slice::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
+                       const Share& share) const {
   return {slice(tiles[0], {window.start, share.result.shape, window.step})};
 }
 
 std::optional<Addressing> Slice::locate(const Shape& /*shape*/, const Addressing& input) const {
   return window.locate(input);
+}
+
+FactorRule StopGradient::factors(const Node& node) const {
+  return FactorRule::aligned(2, node.result().rank());
 }
 
 Value reshape(Value x, const Shape& shape) {
@@ -163,6 +188,8 @@ Value broadcast_to(Value x, const Shape& shape) {
 Value full(Graph& graph, const TensorType& type, Scalar value) {
   return broadcast_to(number(graph, value, type.dtype), type.shape);
 }
+
+Value stop_gradient(Value x) { return x.graph().add<StopGradient>({x}).result(); }
 
 Value slice(Value x, const Window& window) {
   return window == Window::whole(x.shape()) ? x : x.graph().add<Slice>({x}, window).result();

@@ -29,7 +29,9 @@ struct Reshape final : View {
   std::string describe() const override { return "reshape"; }
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
-  Values on_tiles(const Node& node, const Values& tiles, const Share& share) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
   std::optional<Addressing> locate(const Shape& shape, const Addressing& input) const override;
 };
 
@@ -41,6 +43,7 @@ struct Transpose final : View {
   std::string describe() const override;
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
   std::optional<Addressing> locate(const Shape& shape, const Addressing& input) const override;
 };
 
@@ -51,7 +54,9 @@ struct Broadcast final : View {
   std::string describe() const override { return "broadcast"; }
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
-  Values on_tiles(const Node& node, const Values& tiles, const Share& share) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
   std::optional<Addressing> locate(const Shape& shape, const Addressing& input) const override;
 };
 
@@ -80,8 +85,20 @@ struct Slice final : View {
   std::string describe() const override;
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
-  Values on_tiles(const Node& node, const Values& tiles, const Share& share) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
   std::optional<Addressing> locate(const Shape& shape, const Addressing& input) const override;
+};
+
+/// The same value, through which no gradient flows.
+struct StopGradient final : Primitive {
+  std::string describe() const override { return "stop_gradient"; }
+  Types infer(const Values& inputs) const override { return {inputs[0].type()}; }
+  FactorRule factors(const Node& node) const override;
+  Gradient gradient(const Node& /*node*/, size_t /*input*/, const Flow& /*flow*/) const override {
+    return std::nullopt;
+  }
 };
 
 /// Where a value enters an operator call. It changes nothing, but its two sides may be cut
@@ -105,6 +122,8 @@ Value squeeze(Value x, const Dims& axes);
 Value transpose(Value x, const Dims& order);
 Value broadcast_to(Value x, const Shape& shape);
 Value full(Graph& graph, const TensorType& type, Scalar value);
+inline Value zeros_like(Value x) { return full(x.graph(), x.type(), 0); }
+Value stop_gradient(Value x);
 Value slice(Value x, const Window& window);
 /// The entries along `axis`, each without that axis.
 Values unstack(Value x, int64_t axis);

@@ -5,6 +5,7 @@
 #include "core/bounded_cache.h"
 #include "core/error.h"
 #include "primitives/pointwise.h"
+#include "runtime/tape.h"
 #include "runtime/trace.h"
 
 namespace porcini {
@@ -89,15 +90,12 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
   for (const Scalar& number : numbers) append_bytes(key, number.dtype());
   const auto executable =
       executables.get(key, [&] { return compile(backend, op, inputs, arrays, donates); });
-  return blaming(op.definition().name, [&] {
+  return blaming(op.name(), [&] {
     return execute(*executable, arrays, numbers, donates ? arrays[0].buffer.get() : nullptr);
   });
 }
 
-}  // namespace
-
-Tensors dispatch(const OperatorInstance& op, const Inputs& inputs) {
-  const Tensor* target = target_of(op, inputs);
+Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Tensor* target) {
   if (joins_trace(op, inputs)) return Trace::running()->record(op, inputs, target);
 
   const bool updates = target != nullptr && op.definition().effect == Operator::Effect::updates;
@@ -105,15 +103,21 @@ Tensors dispatch(const OperatorInstance& op, const Inputs& inputs) {
   Arrays arrays = run_now(op, inputs, updates);
   if (updates && target->array().buffer->is_exposed()) {
     if (arrays[0].data() != target->array().data()) copy_into(target->array(), arrays[0]);
-  } else if (target != nullptr) {
-    target->rebind(arrays[0]);
+    arrays[0] = target->array();
   }
-  if (updates) return {*target};
-
   Tensors results;
   results.reserve(arrays.size());
   for (Array& array : arrays) results.emplace_back(std::move(array));
-  return results;
+  if (target != nullptr) target->assign(results[0]);
+  return updates ? Tensors{*target} : std::move(results);
+}
+
+}  // namespace
+
+Tensors dispatch(const OperatorInstance& op, const Inputs& inputs) {
+  const Tensor* target = target_of(op, inputs);
+  if (!Tape::is_recording()) return run_or_trace(op, inputs, target);
+  return Tape::record_call(op, inputs, target, [&] { return run_or_trace(op, inputs, target); });
 }
 
 }  // namespace porcini

@@ -27,6 +27,13 @@ Executable::Executable(Backend& backend, const Graph& graph, const Arrays& input
     kernels_.push_back(backend.compile(step.kernel));
     points += static_cast<double>(element_count(step.kernel.domain));
   }
+  for (int slot = 0; slot < std::ssize(program_.slots); ++slot) {
+    if (!program_.slots[slot].is_iota) continue;
+    const int64_t bytes = program_.slots[slot].bytes;
+    const Dims counts = first_axes(bytes / size_of(DType::i64));
+    const auto& buffer = constants_.emplace_back(slot, backend.allocate(bytes)).second;
+    backend.upload(buffer->data(), reinterpret_cast<const std::byte*>(counts.data()), bytes);
+  }
   is_long_ = points >= long_run_points;
 }
 
@@ -39,6 +46,7 @@ Arrays Executable::run(const Arrays& inputs, std::span<const Scalar> numbers) co
   std::pmr::vector<Scalar> all_numbers(program_.numbers.begin(), program_.numbers.end(), &arena);
   std::ranges::transform(inputs, addresses.begin(), &Array::data);
   std::ranges::copy(numbers, all_numbers.begin());
+  for (const auto& [slot, buffer] : constants_) addresses[slot] = (buffers[slot] = buffer)->data();
 
   for (size_t i = 0; i < kernels_.size(); ++i) {
     const Program::Step& step = program_.steps[i];

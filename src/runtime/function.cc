@@ -52,7 +52,7 @@ Tensors Function::operator()(const Tensors& arguments) const {
   Tensors results;
   auto output = outputs.begin();
   for (int i = 0; i < result_count(); ++i) results.emplace_back(std::move(*output++));
-  for (const Tensor& parameter : closure_.written) parameter.rebind(std::move(*output++));
+  for (const Tensor& parameter : closure_.written) parameter.assign(Tensor(std::move(*output++)));
   return results;
 }
 

@@ -37,6 +37,28 @@ Array Tensor::array_on(Backend& backend) const {
   return there;
 }
 
+Tensor::Version Tensor::new_version() {
+  static std::atomic<Version> last = 0;
+  return ++last;
+}
+
+Tensor::Version Tensor::version() const {
+  return is_traced() ? Trace::running()->version_of(*this) : state_->version;
+}
+
+void Tensor::assign(const Tensor& other) const {
+  rebind(other.array());
+  state_->version = other.version();
+}
+
+Tensor Tensor::frozen() const {
+  if (is_traced()) return Trace::running()->frozen(*this);
+  const Array now = array();
+  Tensor twin(now.buffer->is_exposed() ? copy_of(now) : now);
+  twin.state_->version = version();
+  return twin;
+}
+
 const Array& Tensor::exposable_array() const {
   const bool is_elsewhere = array().buffer->device() != Device::cpu;
   if (!is_row_major(type().shape, array().layout->strides) ||

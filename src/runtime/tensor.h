@@ -35,10 +35,23 @@ class Tensor {
   /// Row-major, on the host and in a buffer of their own, fit to lend to another library.
   const Array& exposable_array() const;
 
+  /// The same elements in other memory or another order.
   void rebind(Array array) const { state_->array = std::move(array); }
+  /// Takes the elements and the version of `other`.
+  void assign(const Tensor& other) const;
+
+  /// Names what it holds now. A write gives it a new version.
+  using Version = uint64_t;
+  Version version() const;
+  /// What it holds now, with the same version, whatever is later written to it.
+  Tensor frozen() const;
+  /// The same for all handles to one variable.
+  const void* identity() const { return state_.get(); }
 
  private:
   friend class Trace;
+
+  static Version new_version();
 
   struct State {
     explicit State(Array array) : array(std::move(array)) {}
@@ -46,6 +59,7 @@ class Tensor {
     /// Without a buffer, in a tensor that a trace made.
     Array array;
     bool is_parameter = false;
+    Version version = new_version();
   };
 
   std::shared_ptr<State> state_;

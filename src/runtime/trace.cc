@@ -10,12 +10,6 @@ namespace {
 
 thread_local Trace* running_trace = nullptr;
 
-/// The elements as they are now, whatever is later written to `tensor`.
-Tensor snapshot(const Tensor& tensor) {
-  const Array array = tensor.array();
-  return Tensor(array.buffer->is_exposed() ? copy_of(array) : array);
-}
-
 bool is_same(const Array& a, const Array& b) {
   return a.buffer == b.buffer && a.layout == b.layout && a.byte_offset == b.byte_offset;
 }
@@ -33,26 +27,37 @@ Tensor Trace::add_argument(const TensorType& type) { return stand_in(graph_->add
 
 Tensor Trace::stand_in(Value value) {
   Tensor tensor(Array{nullptr, std::make_shared<Layout>(Layout{value.type(), {}})});
-  bindings_.emplace(tensor.state_.get(), Binding{tensor, value, true});
+  bindings_.emplace(tensor.identity(), Binding{tensor, value, tensor.state_->version, true});
   return tensor;
 }
 
 bool Trace::defines(const Tensor& tensor) const {
-  const auto found = bindings_.find(tensor.state_.get());
+  const auto found = bindings_.find(tensor.identity());
   return found != bindings_.end() && found->second.is_defined;
 }
 
+Tensor::Version Trace::version_of(const Tensor& tensor) const {
+  return defines(tensor) ? bindings_.at(tensor.identity()).version : tensor.state_->version;
+}
+
+Tensor Trace::frozen(const Tensor& tensor) {
+  Tensor twin = stand_in(binding_of(tensor).value);
+  binding_of(twin).version = version_of(tensor);
+  return twin;
+}
+
 Trace::Binding& Trace::binding_of(const Tensor& tensor) {
-  const auto found = bindings_.find(tensor.state_.get());
+  const auto found = bindings_.find(tensor.identity());
   if (found != bindings_.end()) {
     Binding& binding = found->second;
     // Python may give a constant other contents between two uses.
     if (tensor.is_traced() || is_same(*binding.captured, tensor.array())) return binding;
   }
-  closure_.captured.push_back(tensor.is_parameter() ? tensor : snapshot(tensor));
-  Binding binding{tensor, graph_->add_input(tensor.type()), false};
+  closure_.captured.push_back(tensor.is_parameter() ? tensor : tensor.frozen());
+  graph_->origin = nullptr;
+  Binding binding{tensor, graph_->add_input(tensor.type()), tensor.state_->version, false};
   if (!tensor.is_parameter()) binding.captured = tensor.array();
-  return bindings_.insert_or_assign(tensor.state_.get(), std::move(binding)).first->second;
+  return bindings_.insert_or_assign(tensor.identity(), std::move(binding)).first->second;
 }
 
 Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Tensor* target) {
@@ -64,27 +69,27 @@ Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Te
                            ? binding_of(*tensor).value
                            : graph_->add<Number>({}, std::get<Scalar>(operand)).result());
   }
-  graph_->origin = std::make_shared<Origin>(
-      Origin{std::string(op.definition().name), locate_ ? locate_() : "", op.strategy});
+  graph_->origin =
+      std::make_shared<Origin>(Origin{op.name(), locate_ ? locate_() : "", op.strategy});
   const std::vector<std::string> names = op.operand_names(inputs.arguments);
   for (size_t i = 0; i < operands.size(); ++i) {
     operands[i] = graph_->add<Enter>({operands[i]}, names[i]).result();
   }
 
   const Values values = op.apply(*graph_, inputs.arguments, operands);
+  Tensors results;
+  for (const Value value : values) results.push_back(stand_in(value));
   if (target != nullptr) {
     Binding& binding = binding_of(*target);
     if (target->is_parameter() && !binding.is_defined) closure_.written.push_back(*target);
     binding.value = values[0];
+    binding.version = results[0].version();
     binding.is_defined = true;
   }
-  Tensors results;
-  for (const Value value : values) results.push_back(stand_in(value));
   return results;
 }
 
 std::shared_ptr<Function> Trace::finish(const Tensors& results) {
-  graph_->origin = nullptr;
   for (const Tensor& result : results) graph_->outputs.push_back(binding_of(result).value);
   for (const Tensor& written : closure_.written) {
     graph_->outputs.push_back(binding_of(written).value);

@@ -30,6 +30,10 @@ class Trace {
   /// Whether this trace made or wrote `tensor`.
   bool defines(const Tensor& tensor) const;
 
+  /// What the methods of those names give for a traced tensor.
+  Tensor::Version version_of(const Tensor& tensor) const;
+  Tensor frozen(const Tensor& tensor);
+
   /// The function from the arguments to `results`. The trace is of no use after that.
   std::shared_ptr<Function> finish(const Tensors& results);
 
@@ -38,6 +42,7 @@ class Trace {
     /// Held so that its address is not reused.
     Tensor tensor;
     Value value;
+    Tensor::Version version;
     bool is_defined;
     /// Of a constant, the array that it had when it was captured.
     std::optional<Array> captured = {};

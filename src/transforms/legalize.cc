@@ -20,7 +20,7 @@ Value through_float32(const Pointwise& operation, Values inputs) {
 
 std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
   return rewritten(graph, [&](Graph& result, const Node& node, const Values& inputs) -> Values {
-    if (node.as<Enter>() != nullptr) return inputs;
+    if (node.as<Enter>() != nullptr || node.as<StopGradient>() != nullptr) return inputs;
     if (const auto* operation = node.as<Pointwise>()) {
       if (is_pattern(operation->op) && !capabilities.patterns) {
         return {expand_pattern(operation->op, inputs)};

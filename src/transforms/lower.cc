@@ -83,6 +83,9 @@ class Lowering {
       places_[result] = lower_view(*view, node.inputs[0]);
     } else if (node.as<Pointwise>() != nullptr) {
       places_[result] = lower_pointwise(node);
+    } else if (node.as<Iota>() != nullptr) {
+      places_[result] = Place{allocate(result.type(), {0}).slot, {0, {1}}};
+      program_.slots.back().is_iota = true;
     } else if (node.as<Copy>() != nullptr) {
       places_[result] = copy(node.inputs[0], first_axes(result.rank()));
     } else if (const auto* reduce = node.as<Reduce>()) {
@@ -96,7 +99,7 @@ class Lowering {
     } else if (const auto* gather = node.as<Gather>()) {
       places_[result] = lower_gather(node, gather->axis);
     } else if (const auto* scatter = node.as<Scatter>()) {
-      places_[result] = lower_scatter(node, scatter->axis);
+      places_[result] = lower_scatter(node, *scatter);
     } else {
       fail(ErrorKind::not_implemented, node.primitive->describe(), " has no kernel.");
     }
@@ -158,12 +161,14 @@ class Lowering {
     return to;
   }
 
-  Place lower_scatter(const Node& node, int64_t axis) {
+  Place lower_scatter(const Node& node, const Scatter& scatter) {
     const Value table = node.inputs[0];
     const Value updates = node.inputs[2];
     Place whole = writable(table);
     Kernel kernel{updates.shape()};
-    Instruction write = indexed(kernel, Opcode::scatter, table, whole, axis, node.inputs[1]);
+    Instruction write =
+        indexed(kernel, Opcode::scatter, table, whole, scatter.axis, node.inputs[1]);
+    if (scatter.adds) write.op = Op::add;
     write.args.insert(write.args.begin(), read(kernel, updates));
     emit(std::move(kernel), std::move(write));
     return whole;

@@ -7,7 +7,7 @@ void plan_memory(Program& program) {
   for (Program::Step& step : program.steps) {
     for (const Instruction& instruction : step.kernel.instructions) {
       for (const Access& access : instruction.accesses) {
-        if (access.slot < program.input_count) continue;
+        if (access.slot < program.input_count || program.slots[access.slot].is_iota) continue;
         if (last_use[access.slot] == nullptr) step.acquire.push_back(access.slot);
         last_use[access.slot] = &step;
       }

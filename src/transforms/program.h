@@ -16,6 +16,8 @@ struct Program {
     bool is_output = false;
     /// A later kernel writes over what an earlier one wrote, so its writers keep their order.
     bool is_overwritten = false;
+    /// No kernel writes it: it holds the int64s from 0 up.
+    bool is_iota = false;
   };
 
   struct Step {

@@ -1,7 +1,8 @@
-// Eager calls, tracing and sharding, without Python.
+// Eager calls, tracing, gradients and sharding, without Python.
 
 #include "parallel/partition.h"
 #include "parallel/simulation.h"
+#include "runtime/tape.h"
 #include "runtime/trace.h"
 #include "support.h"
 
@@ -60,6 +61,21 @@ TEST(Trace, AFunctionWritesItsParametersOnlyWhenItRuns) {
   (*accumulate)({vector_of({1, 2})});
   EXPECT_EQ(numbers_of((*accumulate)({vector_of({1, 2})})[0].array()), (Numbers{-2, -4}));
   EXPECT_EQ(numbers_of(total.array()), (Numbers{2, 4}));
+}
+
+TEST(Tape, DifferentiatesItsOwnWayBack) {
+  const Tensor x = vector_of({2, 3});
+  const Tensor ones = vector_of({1, 1});
+  Tensors slope;
+  Tape outer;
+  outer.record([&] {
+    Tensors cube;
+    Tape inner;
+    inner.record([&] { cube = {call("Mul", {x, call("Square", {x})})}; });
+    slope = {*inner.gradients(cube, {ones}, {x})[0]};
+  });
+  EXPECT_EQ(numbers_of(slope[0].array()), (Numbers{12, 27}));
+  EXPECT_EQ(numbers_of(outer.gradients(slope, {ones}, {x})[0]->array()), (Numbers{12, 18}));
 }
 
 class Sharding : public ::testing::Test {

@@ -17,5 +17,7 @@ def nvrtc_library() -> Path:
 
 if __name__ == "__main__":
     # For LD_LIBRARY_PATH: the folders of whichever NVRTC wheels are installed.
-    folders = (path.parent for entry in sys.path for path in Path(entry).glob("nvidia/*/lib/libnvrtc.so.*"))
+    folders = (
+        path.parent for entry in sys.path for path in Path(entry).glob("nvidia/*/lib/libnvrtc.so.*")
+    )
     print(*folders, sep=":")

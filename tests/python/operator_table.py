@@ -91,6 +91,7 @@ def assigning(operator, oracle):
 
 UNARY = [
     unary(ops.Identity(), np.copy, WIDTHS),
+    unary(ops.StopGradient(), np.copy, F32),
     unary(ops.Neg(), np.negative, NUMBERS),
     unary(ops.Abs(), np.abs, REALS),
     unary(ops.Abs(), np.abs, COMPLEX, ulps=2),

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_anchor_assignment_agrees_three_ways():
-    if any("double" in device for device in _devices.gpus().devices):
+    if any("Test double" in device for device in _devices.gpus().devices):
         pytest.skip("31 million overlaps take minutes on the test double")
     done = python(ROOT / "examples/anchor_assignment.py")
     assert done.returncode == 0, done.stderr

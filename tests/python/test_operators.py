@@ -42,7 +42,8 @@ def check(row, arrays, prepare=lambda x: x):
 def test_every_operator_has_a_row():
     classes = [kind for kind in vars(ops.operations).values() if isinstance(kind, type)]
     current = {kind for kind in classes if kind.__base__ not in classes}
-    assert current == {type(row.operator) for row in TABLE}
+    computing = {kind for kind in current if not kind.__module__.endswith("._control")}
+    assert computing == {type(row.operator) for row in TABLE}
 
 
 @pytest.mark.parametrize(("row", "dtype"), cases(TABLE))

@@ -1,5 +1,6 @@
 """Graph mode: a Python function is traced once for each kind of call, and then replayed."""
 
+import functools
 import threading
 import weakref
 from collections import OrderedDict
@@ -52,6 +53,11 @@ def current_trace() -> object | None:
     return _tracing.token
 
 
+def is_observed() -> bool:
+    """Whether a trace or a tape must see each operator call, so that no graph may be replayed."""
+    return _tracing.token is not None or _core.is_recording()
+
+
 def _is_argument(item: Any) -> bool:
     if isinstance(item, np.ndarray):
         raise TypeError("A graph's argument is a NumPy array; expected a Tensor.")
@@ -66,7 +72,7 @@ class Graph:
         def body(stand_ins: Sequence[Tensor]) -> list[Tensor]:
             args, kwargs = _tree.put_together(call.outline, iter(stand_ins))
             tensors: list[Tensor] = []
-            result = call.function(*args, **dict(kwargs))
+            result = call.body(*args, **dict(kwargs))
             self._outline = _tree.take_apart(result, tensors, lambda x: isinstance(x, Tensor))
             return tensors
 
@@ -97,7 +103,8 @@ class Call:
     """A call of a cell or a function, with the graph that serves it.
 
     Graphs live as long as the cell, the function, or the object whose method it is. A cell has
-    separate graphs for each `phase`.
+    separate graphs for each `phase`. With `through`, which must be hashable, what is called and
+    traced is `through(function, *args, **kwargs)`.
     """
 
     def __init__(
@@ -105,17 +112,20 @@ class Call:
         function: Callable[..., Any],
         args: Sequence[Any],
         kwargs: dict[str, Any] | None = None,
+        through: Callable[..., Any] | None = None,
     ) -> None:
         if not callable(function):
             raise TypeError(f"The network is {function!r}; expected a Cell or a function.")
-        self.function = function
+        self._function = function
+        self._through = through
+        self.body = functools.partial(through, function) if through else function
         self.tensors: list[Tensor] = []
         arguments = (tuple(args), tuple(kwargs.items()) if kwargs else ())
         self.outline = _tree.take_apart(arguments, self.tensors, _is_argument)
 
     def with_tensors(self, tensors: Sequence[Tensor]) -> "Call":
         args, kwargs = _tree.put_together(self.outline, iter(tensors))
-        return Call(self.function, args, dict(kwargs))
+        return Call(self._function, args, dict(kwargs), self._through)
 
     def _trace(self) -> Graph | str:
         try:
@@ -124,9 +134,10 @@ class Call:
             return f"{_caller.raising_line(error)}: {error}"
 
     def _find(self, trace: Callable[[], Graph | str]) -> Graph | str:
-        function = self.function
+        function = self._function
         owner = getattr(function, "__self__", function)
-        key = getattr(function, "__func__", None), getattr(function, "phase", None), self.outline
+        method, phase = getattr(function, "__func__", None), getattr(function, "phase", None)
+        key = method, phase, self._through, self.outline
         graphs = _graphs_of(owner)
         found = graphs.get(key, trace)
         if isinstance(found, Graph) and not found.function.is_current():

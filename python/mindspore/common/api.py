@@ -4,9 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mindspore.common._compiler import Call
+from mindspore.common._compiler import Call, is_observed
 from mindspore.parallel import _sharded
-from porcini import _core
 
 if TYPE_CHECKING:
     from mindspore.nn.cell import Cell
@@ -29,7 +28,7 @@ class _CompiledFunction:
         return self._call(self._function, *args, **kwargs)
 
     def _call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        if _core.is_tracing():
+        if is_observed():
             return function(*args, **kwargs)
         call = Call(function, args, kwargs)
         if self._signature is not None:

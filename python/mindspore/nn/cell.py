@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from mindspore import context
-from mindspore.common._compiler import Call, current_trace
+from mindspore.common import _autodiff
+from mindspore.common._compiler import Call, current_trace, is_observed
 from mindspore.common.api import _cell_graph_executor
 from mindspore.common.parameter import UNNAMED, Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
@@ -42,12 +43,12 @@ class Cell:
         raise NotImplementedError(f"{self.cls_name} does not define construct.")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if current_trace() is None:
+        if not is_observed():
             if self._is_sharded():
                 return _sharded.run_as_rank(Call(self, args, kwargs), self.training)
             if context._in_graph_mode():
                 return Call(self, args, kwargs).run(self.construct)
-        return self.construct(*args, **kwargs)
+        return _autodiff.call_cell(self, args, kwargs)
 
     def _is_sharded(self) -> bool:
         return self._auto_parallel_mode and _sharded.is_enabled()
@@ -221,6 +222,7 @@ class Cell:
         return self.add_flags_recursive(training=mode)
 
     def set_grad(self: _Self, requires_grad: bool = True) -> _Self:
+        """In eager mode, has each call recorded, so that its gradient need not run it again."""
         self.requires_grad = requires_grad
         return self
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mindspore.common.tensor import Tensor
 from mindspore.ops import operations as P  # noqa: N812
+from mindspore.ops.composite import grad, hyper_map, jvp, stop_gradient, vjp  # noqa: F401
 
 add = tensor_add = P.Add()
 sub = tensor_sub = P.Sub()
@@ -26,6 +27,9 @@ logical_and = P.LogicalAnd()
 logical_or = P.LogicalOr()
 logical_not = P.LogicalNot()
 select = P.Select()
+
+depend = P.Depend()
+partial = P.Partial()
 
 absolute = P.Abs()
 neg = neg_tensor = P.Neg()

@@ -1,5 +1,7 @@
 """The base of the operator classes."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mindspore.parallel._auto_parallel_context import is_strategy
@@ -87,3 +89,12 @@ class RegisteredPrimitive(Primitive):
         RegisteredPrimitive.__init__(self, **own)
         vars(self).update(state)
         self.shard(self.in_strategy)
+
+
+def constexpr(
+    fn: Callable[..., Any] | None = None, get_instance: bool = True, name: str | None = None
+) -> Callable[..., Any]:
+    """Marks a function of constants. A trace runs all Python once, so it stays as it is."""
+    if fn is None:
+        return functools.partial(constexpr, get_instance=get_instance)
+    return fn if get_instance else lambda: fn

@@ -104,7 +104,9 @@ void deal(void* const* fields, const void* records, int64_t count) {
               static_cast<T*>(fields[Fields])...);
 }
 
-template <class T, bool Scatters>
+enum class Direction { gather, scatter, add };
+
+template <class T, Direction Way>
 void look_up(void* values, const Lookup& lookup, Block block) {
   const auto [table, pitch, indices, extent, stride] = lookup;
   for (int64_t row = 0; row < block.rows; ++row) {
@@ -113,11 +115,13 @@ void look_up(void* values, const Lookup& lookup, Block block) {
     for (int64_t i = 0; i < block.columns; ++i) {
       const int64_t index = row_indices[i];
       if (index < 0 || index >= extent) {
-        if constexpr (!Scatters) own[i] = T{};
+        if constexpr (Way == Direction::gather) own[i] = T{};
         continue;
       }
       T& entry = reinterpret_cast<T*>(table)[row * pitch.row + i * pitch.column + index * stride];
-      (Scatters ? entry : own[i]) = Scatters ? own[i] : entry;
+      if constexpr (Way == Direction::gather) own[i] = entry;
+      if constexpr (Way == Direction::scatter) entry = own[i];
+      if constexpr (Way == Direction::add) entry = scalar::add(entry, own[i]);
     }
   }
 }
@@ -132,9 +136,19 @@ DealLoop deal_for(DType dtype, int64_t fields) {
   });
 }
 
-LookupLoop lookup_for(DType dtype, bool scatters) {
-  return with_element_size(
-      dtype, [=]<class T>(T) { return scatters ? look_up<T, true> : look_up<T, false>; });
+LookupLoop gather_for(DType dtype) {
+  return with_element_size(dtype,
+                           []<class T>(T) -> LookupLoop { return look_up<T, Direction::gather>; });
+}
+
+LookupLoop scatter_for(DType dtype, bool adds) {
+  if (!adds)
+    return with_element_size(
+        dtype, []<class T>(T) -> LookupLoop { return look_up<T, Direction::scatter>; });
+  return with_element_type(dtype, []<class T>(T) -> LookupLoop {
+    if constexpr (!is_half<T>) return look_up<T, Direction::add>;
+    return nullptr;
+  });
 }
 
 }  // namespace
@@ -154,9 +168,13 @@ DealLoop find_deal(DType dtype, int64_t fields) {
   return HWY_DYNAMIC_DISPATCH(deal_for)(dtype, fields);
 }
 
-HWY_EXPORT(lookup_for);
-LookupLoop find_gather(DType dtype) { return HWY_DYNAMIC_DISPATCH(lookup_for)(dtype, false); }
-LookupLoop find_scatter(DType dtype) { return HWY_DYNAMIC_DISPATCH(lookup_for)(dtype, true); }
+HWY_EXPORT(gather_for);
+LookupLoop find_gather(DType dtype) { return HWY_DYNAMIC_DISPATCH(gather_for)(dtype); }
+
+HWY_EXPORT(scatter_for);
+LookupLoop find_scatter(DType dtype, bool adds) {
+  return HWY_DYNAMIC_DISPATCH(scatter_for)(dtype, adds);
+}
 
 }  // namespace porcini::cpu
 #endif

@@ -66,7 +66,7 @@ struct Lookup {
 using LookupLoop = void (*)(void* values, const Lookup& lookup, Block block);
 
 LookupLoop find_gather(DType dtype);
-LookupLoop find_scatter(DType dtype);
+LookupLoop find_scatter(DType dtype, bool adds);
 
 /// The running results of a reduction, for one block. A pitch is 0 along what is folded.
 struct Totals {

@@ -188,8 +188,8 @@ class Builder {
            innermost_);
     } else {
       const int indices = full(instruction.args[1]);
-      emit(LookUp{find_scatter(instruction.dtype), source, indices, cursor(instruction),
-                  instruction.indexed},
+      emit(LookUp{find_scatter(instruction.dtype, instruction.op == Op::add), source, indices,
+                  cursor(instruction), instruction.indexed},
            innermost_);
     }
   }

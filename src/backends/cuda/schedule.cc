@@ -91,9 +91,10 @@ void schedule_reduction(const Work& work, int64_t folds, Schedule& schedule) {
   schedule.scratch_bytes = work.items * sharing.parts * folds * fold_bytes;
 }
 
-void schedule_scatter(const Work& work, int64_t targets, Schedule& schedule) {
-  const bool in_order = work.steps <= few_steps || work.items >= full_card ||
-                        targets > max_claims / work.items ||
+void schedule_scatter(const Work& work, const Instruction& scatter, Schedule& schedule) {
+  const int64_t targets = scatter.indexed.extent;
+  const bool in_order = scatter.op == Op::add || work.steps <= few_steps ||
+                        work.items >= full_card || targets > max_claims / work.items ||
                         work.steps > std::numeric_limits<uint32_t>::max();
   if (in_order) {
     schedule.grids = {make_grid(Pass::only, work, {})};
@@ -133,8 +134,9 @@ Schedule make_schedule(const Kernel& kernel, const Structure& structure) {
     const int64_t reductions = std::ranges::count_if(kernel.instructions, &Instruction::reduces);
     schedule_reduction(work, reductions * structure.results_per_item(), schedule);
   } else {
-    const auto scatter = std::ranges::find(structure.transfers, Opcode::scatter, &Transfer::opcode);
-    schedule_scatter(work, scatter->indexed.extent, schedule);
+    const auto scatter =
+        std::ranges::find(kernel.instructions, Opcode::scatter, &Instruction::opcode);
+    schedule_scatter(work, *scatter, schedule);
   }
   return schedule;
 }

@@ -160,7 +160,8 @@ class Writer {
         return text(yield, "gather<", type, ">(", operand(transfer), ", i, ", args, ")");
       case Opcode::store: return text(element(position), " = ", args);
       case Opcode::scatter:
-        return text("scatter(args.launch, ", operand(transfer), ", at.item, at.step, ", args, ")");
+        return text("scatter<", instruction.op == Op::add ? "true" : "false", ">(args.launch, ",
+                    operand(transfer), ", at.item, at.step, ", args, ")");
       default:
         return structure_.sweeps_innermost
                    ? text("totals.r", position, "[0].take(", args, ", at.step * ", structure_.width,

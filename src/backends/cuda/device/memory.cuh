@@ -98,11 +98,13 @@ inline bool has_turn(const Launch& launch, long target, u32 step) {
   return launch.pass == Pass::write && read<u32>(last) == step;
 }
 
-template <class T>
+template <bool Adds, class T>
 void scatter(const Launch& launch, const Operand& operand, long offset, long item, u32 step,
              T value, i64 index) {
   if (in_range(operand, index) && has_turn(launch, item * operand.indexed_extent + index, step)) {
-    write(static_cast<T*>(operand.address) + offset + index * operand.indexed_stride, value);
+    T* const target = static_cast<T*>(operand.address) + offset + index * operand.indexed_stride;
+    if constexpr (Adds) value = scalar::add(read<T>(target), value);
+    write(target, value);
   }
 }
 

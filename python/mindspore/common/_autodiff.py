@@ -1,0 +1,172 @@
+"""Recording calls, and pulling gradients back through them. Both modes do it the same way."""
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mindspore.common import _tree
+from mindspore.common._compiler import current_trace
+from mindspore.common.parameter import Parameter
+from mindspore.common.tensor import Tensor
+from porcini import _core
+
+if TYPE_CHECKING:
+    from mindspore.nn.cell import Cell
+
+
+def tensors_in(tree: Any) -> tuple[list[Tensor], _tree.Outline]:
+    tensors: list[Tensor] = []
+    return tensors, _tree.take_apart(tree, tensors, lambda x: isinstance(x, Tensor))
+
+
+def map_tensors(function: Callable[[Tensor], Tensor], tree: Any) -> Any:
+    tensors, outline = tensors_in(tree)
+    return _tree.put_together(outline, map(function, tensors))
+
+
+def _or_zeros(gradients: Sequence[Tensor | None], values: Sequence[Tensor]) -> list[Tensor]:
+    return [x.fill(0) if dx is None else dx for dx, x in zip(gradients, values, strict=True)]
+
+
+def _fitted(gradient: Any, value: Tensor, subject: str) -> Tensor:
+    if not isinstance(gradient, Tensor | int | float):
+        raise TypeError(f"{subject} holds {gradient!r}; expected a Tensor or a number.")
+    if not isinstance(gradient, Tensor) or (gradient.size == 1 and gradient.shape != value.shape):
+        return value.fill(gradient.reshape(()) if isinstance(gradient, Tensor) else gradient)
+    if gradient.shape != value.shape:
+        raise ValueError(f"{subject} has shape {gradient.shape}; expected {value.shape}.")
+    return gradient.astype(value.dtype, copy=False)
+
+
+def matched(gradients: Any, values: Any, subject: str) -> list[Tensor]:
+    """From a user's `gradients`, structured like `values`, one for each tensor and of its type."""
+    is_sequence = isinstance(gradients, tuple | list)
+    if isinstance(values, Tensor):
+        return [
+            _fitted(
+                gradients[0] if is_sequence and len(gradients) == 1 else gradients, values, subject
+            )
+        ]
+    if not tensors_in(values)[0]:
+        return []
+    if isinstance(values, dict) and isinstance(gradients, dict):
+        return matched([gradients.get(key) for key in values], list(values.values()), subject)
+    if isinstance(values, dict) or not is_sequence or len(gradients) != len(values):
+        given = f"{len(gradients)} gradients" if is_sequence else f"a {type(gradients).__name__}"
+        raise ValueError(
+            f"{subject} is {given}; expected a {type(values).__name__} of {len(values)}."
+        )
+    return [
+        each for pair in zip(gradients, values, strict=True) for each in matched(*pair, subject)
+    ]
+
+
+class Recording(NamedTuple):
+    """A finished call that can be differentiated, any number of times."""
+
+    tape: _core.Tape
+    args: Sequence[Any]
+    result: Any
+
+    def gradients(self, sources: Sequence[Tensor], sens: Any = None) -> tuple[Tensor, ...]:
+        """Without `sens`, every output's gradient is ones."""
+        outputs, _ = tensors_in(self.result)
+        seeds = (
+            [y.fill(1) for y in outputs]
+            if sens is None
+            else matched(sens, self.result, "The output's gradient")
+        )
+        return tuple(_or_zeros(self.tape.gradients(outputs, seeds, sources), sources))
+
+
+class _Scope(threading.local):
+    # Stands for the innermost call that is being recorded for its gradient.
+    token: object | None = None
+
+
+_scope = _Scope()
+
+
+def _describe(args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """Equal for two calls of a cell if a recording of one serves for the other."""
+    tensors, outline = tensors_in((args, kwargs))
+    return current_trace(), _scope.token, outline, [(id(x), x._version) for x in tensors]
+
+
+class _LastCall:
+    """What a cell keeps of its last call. Copies of the cell start without it."""
+
+    def __init__(self, description: tuple[Any, ...], recording: Recording) -> None:
+        self.description = description
+        self.recording = recording
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()
+
+
+def record(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Recording:
+    """Calls `function`, unless it is a cell that has just been recorded with these arguments."""
+    last = getattr(function, "__dict__", {}).pop("_last_call", None)
+    if last is not None and last.description == _describe(args, kwargs):
+        return last.recording  # type: ignore[no-any-return]
+
+    # Each argument becomes a variable of its own, even if it is given twice or captured too.
+    own = [x.copy() if isinstance(x, Tensor) and not isinstance(x, Parameter) else x for x in args]
+    tape = _core.Tape()
+    outer, _scope.token = _scope.token, object()
+    try:
+        return Recording(tape, own, tape.record(lambda: function(*own, **kwargs)))
+    finally:
+        _scope.token = outer
+
+
+def with_pullback(
+    forward: Callable[..., Any], args: Sequence[Any], pullback: Callable[..., Any], subject: str
+) -> Any:
+    """`forward(*args)`, whose gradients are `pullback(*args, result, result's gradient)`."""
+    if not _core.is_recording():
+        return forward(*args)
+    saved = map_tensors(Tensor.copy, tuple(args))
+    result = _core.unrecorded(lambda: map_tensors(Tensor.copy, forward(*args)))
+    outputs, outline = tensors_in(result)
+
+    def backward(seeds: list[Tensor | None]) -> list[Tensor]:
+        found = pullback(
+            *saved, result, _tree.put_together(outline, iter(_or_zeros(seeds, outputs)))
+        )
+        return matched(
+            (found,) if isinstance(found, Tensor) else found, saved, f"What {subject} returned"
+        )
+
+    inputs, _ = tensors_in(saved)
+    _core.record_step(inputs, outputs, backward)
+    return result
+
+
+def call_cell(cell: "Cell", args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """Runs `construct`, with the cell's own `bprop`, and keeps a recording if one may be wanted."""
+    run = functools.partial(cell.construct, *args, **kwargs)
+    if hasattr(type(cell), "bprop"):
+        forward = functools.partial(cell.construct, **kwargs)
+        pullback = functools.partial(_bprop, cell)
+        run = functools.partial(with_pullback, forward, args, pullback, f"{cell.cls_name}.bprop")
+    if current_trace() is None and (not cell.requires_grad or _core.is_recording()):
+        return run()
+
+    description = _describe(args, kwargs)
+    tape = _core.Tape()
+    result = tape.record(run)
+    tensors = [id(x) for x in args if isinstance(x, Tensor)]
+    if len(set(tensors)) == len(tensors):
+        vars(cell)["_last_call"] = _LastCall(description, Recording(tape, args, result))
+    return result
+
+
+def _bprop(cell: "Cell", *values: Any) -> Any:
+    if cell.trainable_params():
+        raise RuntimeError(
+            f"{cell.cls_name} has a bprop and trainable parameters, which would get no gradient; "
+            "expected them to be passed as inputs."
+        )
+    return cell.bprop(*values)
