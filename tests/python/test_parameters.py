@@ -115,3 +115,12 @@ def test_a_tensor_initializes_as_itself():
 def test_wrong_initializers(kind, arguments):
     with pytest.raises(kind, match="expected"):
         initializer(*arguments)
+
+
+def test_a_copy_of_a_subclass_keeps_its_class():
+    class Gain(Parameter):
+        def __init__(self):
+            super().__init__(2.0, name="gain")
+
+    twin = copy.deepcopy(Gain())
+    assert (type(twin), twin.name, float(twin)) == (Gain, "gain", 2.0)

@@ -95,13 +95,18 @@ complex_type = (complex64, complex128)
 number_type = int_type + uint_type + float_type + complex_type
 
 
+@functools.lru_cache(maxsize=64)  # NumPy takes microseconds to name a dtype.
+def _from_numpy(dtype: np.dtype[Any]) -> Type | None:
+    return _BY_NAME.get(dtype.name)
+
+
 def _as_type(given: Any) -> Type | None:
     """The dtype for itself, its name, or a Python or NumPy type."""
     if isinstance(given, Type):
         return given
     if isinstance(given, str):
         return _BY_NAME.get(given.lower().rstrip("_"))
-    return _BY_NAME.get(np.dtype(given).name) if isinstance(given, type | np.dtype) else None
+    return _from_numpy(np.dtype(given)) if isinstance(given, type | np.dtype) else None
 
 
 def _checked(subject: str, dtype: Any) -> Type:

@@ -87,7 +87,14 @@ class Parameter(Tensor):
     __str__ = __repr__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parameter, (self.asnumpy(),), vars(self)
+        return _restored, (type(self), self.asnumpy()), vars(self)
+
+
+def _restored(kind: type[Parameter], elements: Any) -> Parameter:
+    """A subclass may have other arguments, so its own `__init__` is not called."""
+    parameter = kind.__new__(kind)
+    Parameter.__init__(parameter, elements)
+    return parameter
 
 
 class ParameterTuple(tuple[Parameter, ...]):
