@@ -1,0 +1,17 @@
+"""Pipelines that read, transform and batch data beside training."""
+
+import importlib
+import sys
+from typing import Any
+
+from mindspore.dataset import engine, text, transforms
+from mindspore.dataset.core import config
+from mindspore.dataset.engine import *
+
+sys.modules[f"{__name__}.config"] = config
+
+
+def __getattr__(name: str) -> Any:
+    if name == "vision":  # It loads OpenCV and Pillow, which only pipelines of images need.
+        return importlib.import_module(f"{__name__}.vision")
+    return getattr(engine, name)

@@ -1,0 +1,114 @@
+"""Checks of arguments, and errors for what is not implemented."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NoReturn, TypeVar
+
+_T = TypeVar("_T")
+
+
+class Check:
+    """Checks the arguments of `subject`, which is a name or an instance of a named class."""
+
+    def __init__(self, subject: object) -> None:
+        self.subject = subject if isinstance(subject, str) else type(subject).__name__
+
+    def fail(
+        self, name: str, value: Any, expected: str, kind: type[Exception] = ValueError
+    ) -> NoReturn:
+        shown = repr(value) if isinstance(value, str) else reprlib.repr(value)
+        raise kind(f"{self.subject}: {name!r} is {shown}; expected {expected}.")
+
+    def instance(self, name: str, value: Any, kind: type[_T]) -> _T:
+        if not isinstance(value, kind):
+            self.fail(name, value, f"a {kind.__name__}", TypeError)
+        return value
+
+    def function(self, name: str, value: Any) -> Callable[..., Any]:
+        if not callable(value):
+            self.fail(name, value, "a callable", TypeError)
+        return value  # type: ignore[no-any-return]
+
+    def functions(self, name: str, value: Any) -> list[Callable[..., Any]]:
+        given = value if isinstance(value, list | tuple) else [value]
+        if not given:
+            self.fail(name, value, "at least one callable")
+        return [self.function(name, each) for each in given]
+
+    def number(
+        self, name: str, value: Any, low: float = -math.inf, high: float = math.inf
+    ) -> float:
+        if not isinstance(value, numbers.Real) or isinstance(value, bool):
+            self.fail(name, value, "a number", TypeError)
+        if not low <= float(value) <= high:
+            self.fail(name, value, f"{low} or more" if high == math.inf else f"{low} to {high}")
+        return float(value)
+
+    def integer(self, name: str, value: Any, low: float = 0, high: float = math.inf) -> int:
+        if not isinstance(value, numbers.Integral) or isinstance(value, bool):
+            self.fail(name, value, "an int", TypeError)
+        self.number(name, value, low, high)
+        return int(value)
+
+    def count(self, name: str, value: Any) -> int | None:
+        """A limit, or None where there is none, which is given as None or 0."""
+        return None if value is None else self.integer(name, value) or None
+
+    def workers(self, value: Any) -> int | None:
+        return None if value is None else self.integer("num_parallel_workers", value, 1)
+
+    def sequence(self, name: str, value: Any, *lengths: int) -> Sequence[Any]:
+        if not isinstance(value, list | tuple):
+            self.fail(name, value, "a list or tuple", TypeError)
+        if lengths and len(value) not in lengths:
+            self.fail(name, value, f"{' or '.join(map(str, lengths))} entries")
+        return value
+
+    def choice(self, name: str, value: _T, allowed: Iterable[Any]) -> _T:
+        if value not in (choices := list(allowed)):
+            self.fail(name, value, f"one of {choices}")
+        return value
+
+    def names(self, name: str, value: Any) -> list[str]:
+        """One column name or several, as a list."""
+        given = [value] if isinstance(value, str) else self.sequence(name, value)
+        names = [self.instance(name, each, str) for each in given]
+        if not names or len(set(names)) < len(names):
+            self.fail(name, value, "one or more names, all different")
+        return names
+
+    def shards(self, num_shards: Any, shard_id: Any) -> tuple[int, int]:
+        if (num_shards is None) != (shard_id is None):
+            raise RuntimeError(f"{self.subject}: expected 'num_shards' and 'shard_id' together.")
+        if num_shards is None:
+            return 1, 0
+        count = self.integer("num_shards", num_shards, 1)
+        return count, self.integer("shard_id", shard_id, 0, count - 1)
+
+    def unimplemented(self, **arguments: Any) -> None:
+        """Refuses each of these arguments that is not None."""
+        for name, value in arguments.items():
+            if value is not None:
+                raise NotImplementedError(f"{self.subject}: {name!r} is not implemented.")
+
+
+def refusal(name: str) -> Callable[..., NoReturn]:
+    """A function that says that `name` is not implemented."""
+
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(f"{name} is not implemented in Porcini.")
+
+    return refuse
+
+
+def unimplemented_names(module: str, names: str) -> Callable[[str], type]:
+    """A module's `__getattr__`, with which `names` can be imported but raise when they are used."""
+
+    def lookup(name: str) -> type:
+        if name not in names.split():
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return type(name, (), {"__init__": refusal(f"{module}.{name}")})
+
+    return lookup

@@ -1,0 +1,101 @@
+"""Transforms of images held as arrays, (H, W, C) in RGB order. They run on OpenCV and NumPy."""
+
+import cv2
+import numpy as np
+
+from mindspore.dataset._checks import Check, unimplemented_names
+from mindspore.dataset._rows import Array
+from mindspore.dataset.transforms._base import StackTransform, ValueTransform
+from mindspore.dataset.vision._colour import (
+    CutOut,
+    MixUpBatch,
+    Normalize,
+    NormalizePad,
+    RandomColorAdjust,
+    RandomSharpness,
+    Rescale,
+)
+from mindspore.dataset.vision._geometry import (
+    CenterCrop,
+    Crop,
+    Pad,
+    RandomCrop,
+    RandomHorizontalFlip,
+    RandomResizedCrop,
+    RandomRotation,
+    RandomVerticalFlip,
+    Resize,
+)
+from mindspore.dataset.vision._image import COLOUR_RANK, GREY_RANK, source_of
+from mindspore.dataset.vision.utils import Border, Inter
+
+__all__ = [
+    "HWC2CHW",
+    "Border",
+    "CenterCrop",
+    "Crop",
+    "CutOut",
+    "Decode",
+    "Inter",
+    "MixUpBatch",
+    "Normalize",
+    "NormalizePad",
+    "Pad",
+    "RandomColorAdjust",
+    "RandomCrop",
+    "RandomCropDecodeResize",
+    "RandomHorizontalFlip",
+    "RandomResizedCrop",
+    "RandomRotation",
+    "RandomSharpness",
+    "RandomVerticalFlip",
+    "Rescale",
+    "Resize",
+]
+__getattr__ = unimplemented_names(
+    __name__,
+    """AdjustGamma AutoAugment AutoContrast BoundingBoxAugment ConvertColor CutMixBatch Equalize
+    GaussianBlur HorizontalFlip Invert RandomAdjustSharpness RandomAffine RandomAutoContrast
+    RandomColor RandomCropWithBBox RandomEqualize RandomHorizontalFlipWithBBox RandomInvert
+    RandomLighting RandomPosterize RandomResize RandomResizeWithBBox RandomResizedCropWithBBox
+    RandomSelectSubpolicy RandomSolarize RandomVerticalFlipWithBBox ResizeWithBBox RgbToBgr Rotate
+    SlicePatches SoftDvppDecodeRandomCropResizeJpeg SoftDvppDecodeResizeJpeg UniformAugment
+    VerticalFlip""",
+)
+
+
+def _decoded(transform: ValueTransform, data: Array) -> Array:
+    image = None
+    if data.ndim == 1 and data.dtype == np.uint8 and data.size:
+        image = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    if image is None:
+        transform._refuse(source_of(data), "the bytes of a whole image, such as a JPEG or a PNG")
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+class Decode(ValueTransform):
+    """The bytes of an image file as (H, W, 3) uint8."""
+
+    def __init__(self, rgb: bool = True) -> None:
+        Check(self).choice("rgb", rgb, [True])
+
+    def _apply(self, value: Array) -> Array:
+        return _decoded(self, value)
+
+
+class RandomCropDecodeResize(RandomResizedCrop):
+    """`Decode`, then `RandomResizedCrop`."""
+
+    def _apply(self, value: Array) -> Array:
+        return self._apply_image(_decoded(self, value))
+
+
+class HWC2CHW(StackTransform):
+    """Puts the channels first. An image (H, W) stays as it is."""
+
+    def _apply_stack(self, stack: Array) -> Array:
+        if stack.ndim - 1 not in (GREY_RANK, COLOUR_RANK):
+            self._refuse(f"has shape {stack.shape[1:]}", "(H, W, C) or (H, W)")
+        if stack.ndim - 1 == GREY_RANK:
+            return stack
+        return np.ascontiguousarray(stack.transpose(0, 3, 1, 2))
