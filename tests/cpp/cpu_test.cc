@@ -73,7 +73,7 @@ TEST(Cpu, TheFirstNanWinsAndInfinitiesAreNoNan) {
     for (const Shape& shape : reduced_shapes) {
       Numbers x = random_numbers(element_count(shape), 200);
       for (double& each : x)
-        each = each == 0 ? NAN : (each == 1 ? INFINITY : (each == 2 ? -INFINITY : each));
+        each = each == 0 ? nan : (each == 1 ? infinity : (each == 2 ? -infinity : each));
       for (const DType dtype : {DType::f16, DType::f32, DType::f64}) {
         const Arrays found = evaluate(
             {make_array({dtype, shape}, x)},
@@ -123,7 +123,7 @@ TEST(Cpu, StreamsLargeResultsFromAnyAlignment) {
 /// The overlaps by the tuned loop, and by the pattern's definition.
 Arrays overlaps_both_ways(Op op, int64_t firsts, int64_t seconds) {
   Numbers corners = random_numbers(4 * firsts, 300);
-  corners[2] = NAN;
+  corners[2] = nan;
   const Arrays boxes{
       make_array({DType::f32, {firsts, 4}}, corners),
       make_array({DType::f32, {seconds, 1, 4}}, random_numbers(4 * seconds, 300, 1))};

@@ -11,7 +11,7 @@ namespace {
 
 const Numbers extremes{0,      -0.0,  1,        -1,        2,       0.5,    -7.5,
                        127,    -128,  255,      32767,     -0x1p31, 0x1p31, -0x1p63,
-                       0x1p64, 1e-40, INFINITY, -INFINITY, NAN};
+                       0x1p64, 1e-40, infinity, -infinity, nan};
 
 /// The results for every combination of extremes, or nothing if the dtype is refused.
 std::optional<Arrays> at_extremes(const OperatorInstance& op, DType dtype) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <random>
 
 #include "core/error.h"
@@ -14,6 +15,9 @@ namespace porcini::testing {
 /// Elements in row-major order. Small whole numbers are exact in every dtype.
 using Numbers = std::vector<double>;
 using Body = std::function<Values(const Values&)>;
+
+inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Numbers random_numbers(int64_t count, int below, unsigned seed = 0);
 

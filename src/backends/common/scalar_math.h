@@ -44,12 +44,12 @@ template <class T>
 inline constexpr bool is_complex<Complex<T>> = true;
 
 template <class T>
-concept Real = requires(T x) {
-  x < x;
+concept Real = requires(T a, T b) {
+  a < b;
 };
 template <class T>
-concept Integer = requires(T x) {
-  x % x;
+concept Integer = requires(T a, T b) {
+  a % b;
 };
 template <class T>
 concept Float = Real<T> && !Integer<T>;
@@ -180,7 +180,7 @@ template <Integer T>
 T power(T base, T exponent) {
   if (is_negative(exponent) && absolute(base) != 1) return 0;
   T result = 1;
-  for (u64 rest = u64(exponent); rest != 0; rest /= 2) {
+  for (auto rest = wrapping(exponent); rest != 0; rest /= 2) {
     if (rest % 2 == 1) result = multiply(result, base);
     base = multiply(base, base);
   }
