@@ -1,5 +1,8 @@
 """The MindSpore 1.x programming interface, as Porcini implements it."""
 
+import importlib
+from types import ModuleType
+
 from mindspore import common, context, log, nn, ops, parallel, train
 from mindspore.common import *
 from mindspore.context import (
@@ -12,6 +15,13 @@ from mindspore.context import (
     set_auto_parallel_context,
     set_context,
 )
-from mindspore.train import load_checkpoint, load_param_into_net, save_checkpoint
+from mindspore.train import *
 
 __version__ = "1.7.0"
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`dataset` is slow to import, so that waits for its first use."""
+    if name == "dataset":
+        return importlib.import_module("mindspore.dataset")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,107 @@
+"""The order in which a run reads batches, calls its network and tells its callbacks."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from mindspore import context
+from mindspore.train._progress import Report, progress
+from mindspore.train.callback import Callback, RunContext
+
+Batch = list[Any]
+Step = Callable[[Batch], Any]
+
+
+@contextlib.contextmanager
+def _reading(dataset: Any, epochs: int) -> Iterator[Iterable[Batch]]:
+    """Each `for` over it reads an epoch. Its workers end with the block, however that ends."""
+    batches = dataset.create_tuple_iterator(num_epochs=epochs)
+    try:
+        yield batches
+    finally:
+        if hasattr(batches, "stop"):  # A program's own iterator need not have it.
+            batches.stop()
+
+
+def _cycle(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """One epoch after another."""
+    while True:
+        batch = None
+        for batch in batches:
+            yield batch
+        if batch is None:
+            raise RuntimeError("Model.train: the dataset ran dry; expected rows in every epoch.")
+
+
+class Training:
+    """One call of `Model.train`.
+
+    In sink mode an epoch is `batch_num` steps, wherever the dataset's own epochs end. In graph mode
+    the callbacks then see all those steps as one.
+    """
+
+    def __init__(self, step: Step, callback: Callback, run: RunContext) -> None:
+        self._step, self._callback, self._run = step, callback, run
+        self._params = run.original_args()
+        self._sinks = self._params.dataset_sink_mode
+
+    def run(self) -> None:
+        params, epochs = self._params, self._params.epoch_num
+        with (
+            _reading(params.train_dataset, -1 if self._sinks else epochs) as batches,
+            progress(epochs, params.batch_num) as report,
+        ):
+            stream = _cycle(batches)
+            self._callback.begin(self._run)
+            for params.cur_epoch_num in range(1, epochs + 1):
+                self._callback.epoch_begin(self._run)
+                if self._sinks:
+                    self._sunk_epoch(itertools.islice(stream, params.batch_num), report)
+                else:
+                    self._step_by_step(batches, report)
+                self._callback.epoch_end(self._run)
+                if self._run.get_stop_requested():
+                    break
+        self._callback.end(self._run)
+
+    def _sunk_epoch(self, batches: Iterable[Batch], report: Report) -> None:
+        params = self._params
+        params.train_network.set_train()
+        if not context._in_graph_mode():
+            self._step_by_step(batches, report)
+            return
+        params.cur_step_num += params.batch_num
+        params.train_dataset_element = ()
+        self._callback.step_begin(self._run)
+        for batch in batches:
+            self._take_step(batch, report)
+        self._callback.step_end(self._run)
+
+    def _step_by_step(self, batches: Iterable[Batch], report: Report) -> None:
+        for batch in batches:
+            self._params.cur_step_num += 1
+            self._params.train_dataset_element = batch
+            self._callback.step_begin(self._run)
+            self._take_step(batch, report)
+            self._callback.step_end(self._run)
+            if self._run.get_stop_requested():
+                break
+
+    def _take_step(self, batch: Batch, report: Report) -> None:
+        self._params.net_outputs = outputs = self._step(batch)
+        report(self._params.cur_epoch_num, outputs)
+
+
+def evaluate(step: Step, callback: Callback, run: RunContext) -> None:
+    """One epoch, with callbacks at each step. The caller tells them of the end."""
+    params = run.original_args()
+    with _reading(params.valid_dataset, 1) as batches:
+        callback.begin(run)
+        callback.epoch_begin(run)
+        for batch in batches:
+            params.cur_step_num += 1
+            callback.step_begin(run)
+            params.net_outputs = step(batch)
+            callback.step_end(run)
+        callback.epoch_end(run)
