@@ -1,12 +1,13 @@
 """The parts that networks are built from."""
 
-from mindspore.nn import dynamic_lr, learning_rate_schedule, loss, optim, wrap
+from mindspore.nn import dynamic_lr, learning_rate_schedule, loss, metrics, optim, wrap
 from mindspore.nn.cell import Cell
 from mindspore.nn.dynamic_lr import *
 from mindspore.nn.grad import Jvp, Vjp
 from mindspore.nn.layer.container import CellList, SequentialCell
 from mindspore.nn.learning_rate_schedule import *
 from mindspore.nn.loss import *
+from mindspore.nn.metrics import *
 from mindspore.nn.optim import *
 from mindspore.nn.wrap import *
 
@@ -14,5 +15,6 @@ __all__ = ["Cell", "CellList", "Jvp", "SequentialCell", "Vjp"]
 __all__ += dynamic_lr.__all__
 __all__ += learning_rate_schedule.__all__
 __all__ += loss.__all__
+__all__ += metrics.__all__
 __all__ += optim.__all__
 __all__ += wrap.__all__
