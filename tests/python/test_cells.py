@@ -128,3 +128,11 @@ def test_cell_list_renames_as_it_changes():
 
 def test_printing():
     assert repr(nn.SequentialCell(Scale())) == "SequentialCell<\n  (0): Scale<>\n  >"
+
+
+def test_a_tuples_member_is_no_attribute():
+    cell = nn.Cell()
+    cell.weights = ParameterTuple([Parameter(5.0, "eps")])
+    cell.eps = 1e-8
+    assert (cell.eps, float(cell.weights[0])) == (1e-8, 5.0)
+    assert [name for name, _ in cell.parameters_and_names()] == ["eps"]

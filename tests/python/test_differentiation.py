@@ -107,6 +107,17 @@ def test_a_training_step_runs_the_forward_pass_once():
     expect([copy.deepcopy(step)(vector(0, 0), vector(0, 0))], [0, 0])
 
 
+def test_one_tensor_given_twice_is_reused_for_the_weights_alone():
+    net = Scale().set_grad()
+
+    def both(gradient):
+        return Apply(lambda x: (net(x, 0, x), gradient(x, 0, x))[1])(vector(1, 2))
+
+    expect(both(ops.GradOperation(get_by_list=True)(net, [net.w])), [1, 4])
+    assert int(net.calls) == 1
+    expect(both(ops.GradOperation(get_all=True)(net)), [2, 6], [2, 6])
+
+
 def test_a_call_with_other_contents_is_not_reused():
     net = Scale().set_grad()
 

@@ -105,10 +105,23 @@ class _LastCall:
         return type(None), ()
 
 
-def record(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Recording:
-    """Calls `function`, unless it is a cell that has just been recorded with these arguments."""
+def record(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    by_inputs: bool = True,
+) -> Recording:
+    """Calls `function`, unless it is a cell that has just been recorded with these arguments.
+
+    That recording cannot tell apart the gradients of one tensor given twice, if `by_inputs` asks.
+    """
     last = getattr(function, "__dict__", {}).pop("_last_call", None)
-    if last is not None and last.description == _describe(args, kwargs):
+    tensors = [id(x) for x in args if by_inputs and isinstance(x, Tensor)]
+    if (
+        last is not None
+        and last.description == _describe(args, kwargs)
+        and len(set(tensors)) == len(tensors)
+    ):
         return last.recording  # type: ignore[no-any-return]
 
     # Each argument becomes a variable of its own, even if it is given twice or captured too.
@@ -157,9 +170,7 @@ def call_cell(cell: "Cell", args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     description = _describe(args, kwargs)
     tape = _core.Tape()
     result = tape.record(run)
-    tensors = [id(x) for x in args if isinstance(x, Tensor)]
-    if len(set(tensors)) == len(tensors):
-        vars(cell)["_last_call"] = _LastCall(description, Recording(tape, args, result))
+    vars(cell)["_last_call"] = _LastCall(description, Recording(tape, args, result))
     return result
 
 

@@ -14,6 +14,9 @@ from mindspore.parallel import _sharded
 
 _Self = TypeVar("_Self", bound="Cell")
 
+# Starts the keys of a ParameterTuple's members, which are registered but are no attributes.
+_IN_TUPLE = "."
+
 
 class Cell:
     """A network or a part of one. A subclass defines `construct`, and calling the cell runs that.
@@ -108,9 +111,9 @@ class Cell:
         if isinstance(value, ParameterTuple):
             for index, member in enumerate(value):
                 key = f"{name}.{index}" if member.name == UNNAMED else member.name
-                if self._params.get(key, member) is not member:
+                if self._params.get(_IN_TUPLE + key, member) is not member:
                     raise ValueError(f"{self.cls_name}: two parameters are named {key!r}.")
-                member.name, self._params[key] = key, member
+                member.name, self._params[_IN_TUPLE + key] = key, member
 
     def _forget(self, name: str, keep: object = None) -> None:
         for registry in vars(self), self._params, self._cells:
@@ -174,7 +177,7 @@ class Cell:
             for name, parameter in cell._params.items():
                 if id(parameter) not in seen:
                     seen.add(id(parameter))
-                    yield _path(path, name), parameter
+                    yield _path(path, name.removeprefix(_IN_TUPLE)), parameter
 
     def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
         return (parameter for _, parameter in self.parameters_and_names(expand=expand))

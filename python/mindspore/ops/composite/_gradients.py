@@ -56,7 +56,7 @@ class _Gradient:
             raise ValueError(
                 f"grad: 'grad_position' is {self.positions}; expected under {len(args)}."
             )
-        recording = _autodiff.record(function, args, kwargs)
+        recording = _autodiff.record(function, args, kwargs, by_inputs=self.positions != ())
         own = recording.args
         inputs = _tensors(
             own if self.positions is None else [own[i] for i in self.positions if own]
