@@ -7,6 +7,9 @@ DOUBLE := $(CURDIR)/build/dev/tests/cuda/double
 KIT := build/gpu-kit
 CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 
+# So that the wheel's build, and other clones, reuse the compiled objects.
+export CCACHE_BASEDIR := $(CURDIR)
+
 .PHONY: demo test test-cuda sanitize lint format bench wheel gpu-kit gpu-check build module configure clean
 .NOTPARALLEL:
 
