@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(porcini LANGUAGES CXX)
 
-option(PORCINI_PYTHON "Build the Python extension module" ${SKBUILD})
+option(PORCINI_PYTHON "Build the Python extension module" OFF)
 option(PORCINI_TESTS "Build the C++ tests and the CUDA test double" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
