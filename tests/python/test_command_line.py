@@ -1,5 +1,7 @@
 """The `porcini` command, and a machine without a GPU."""
 
+import os
+
 import pytest
 from support import output_of, python
 
@@ -74,7 +76,8 @@ def test_doctor():
 def test_doctor_finds_mindspore_itself(tmp_path, path, text, finding):
     (tmp_path / path).parent.mkdir()
     (tmp_path / path).write_text(text)
-    done = command("doctor", PYTHONPATH=str(tmp_path))
+    folders = filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")])
+    done = command("doctor", PYTHONPATH=os.pathsep.join(folders))
     assert done.returncode == 1
     assert finding in done.stdout
 
