@@ -1,4 +1,3 @@
-#include "backends/cpu/allocator.h"
 #include "backends/cpu/cpu_backend.h"
 #include "backends/cpu/threads.h"
 #include "backends/cuda/cuda_backend.h"
@@ -9,8 +8,6 @@ namespace porcini::bindings {
 void bind_devices(nb::module_& module) {
   module.def("instruction_set", cpu::instruction_set);
   module.def("thread_count", cpu::thread_count);
-  module.def("cached_bytes", cpu::cached_bytes);
-  module.def("cache_limit", cpu::cache_limit);
 
   nb::class_<cuda::Survey>(module, "GpuSurvey")
       .def_ro("devices", &cuda::Survey::devices)
@@ -26,7 +23,6 @@ void bind_devices(nb::module_& module) {
     // Kept alive by its module: the engine must hold no reference when the interpreter ends.
     choose_backend_later([function = nb::handle(choose)] { function(); });
   });
-  module.def("on_gpu", [] { return current_backend().device() == Device::cuda; });
   module.def(
       "synchronize", [] { current_backend().synchronize(); },
       nb::call_guard<nb::gil_scoped_release>());

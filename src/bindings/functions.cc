@@ -87,7 +87,6 @@ void bind_functions(nb::module_& module) {
           [](const Function& self, const Tensors& arguments) { return to_python(self(arguments)); },
           nb::sig(call_signature.c_str()))
       .def("is_current", &Function::is_current)
-      .def("graph", [](const Function& self) { return text(self.graph()); })
       .def(
           "kernels",
           [](const Function& self, const Tensors& arguments) {
