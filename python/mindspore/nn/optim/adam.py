@@ -7,7 +7,7 @@ from mindspore.common import dtype as mstype
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hyperparameters import Check
-from mindspore.nn.optim._moments import MomentsOptimizer, moving_average
+from mindspore.nn.optim._moments import DecoupledOptimizer, MomentsOptimizer, moving_average
 from mindspore.nn.optim.optimizer import Tensors
 
 
@@ -53,7 +53,7 @@ class Adam(MomentsOptimizer):
         return weight - rate * correction * direction / (ops.sqrt(v) + self.eps), m, v
 
 
-class AdamWeightDecay(MomentsOptimizer):
+class AdamWeightDecay(DecoupledOptimizer):
     """The step is `m / (sqrt(v) + eps) + weight_decay * weight`, with no correction of bias."""
 
     def __init__(
@@ -68,11 +68,6 @@ class AdamWeightDecay(MomentsOptimizer):
         super().__init__(params, learning_rate, beta1, beta2, eps, weight_decay)
         self.moments1 = self.parameters.clone("adam_m", "zeros")
         self.moments2 = self.parameters.clone("adam_v", "zeros")
-
-    def construct(self, gradients: Tensors) -> bool:
-        decays = self._for_each(self.get_weight_decay())
-        inputs = [self.gradients_centralization(gradients), decays, self.decay_flags]
-        return self._apply_rule(self._rule, inputs, [self.moments1, self.moments2])
 
     def _rule(
         self,

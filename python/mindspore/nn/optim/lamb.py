@@ -4,13 +4,13 @@ from typing import Any
 
 from mindspore import ops
 from mindspore.common.tensor import Tensor
-from mindspore.nn.optim._moments import MomentsOptimizer
+from mindspore.nn.optim._moments import DecoupledOptimizer
 from mindspore.nn.optim.optimizer import Tensors
 
 _MOST_TRUST = 10.0
 
 
-class Lamb(MomentsOptimizer):
+class Lamb(DecoupledOptimizer):
     """Adam's step plus the weight decay, scaled to the norm of the parameter, by 10 at most."""
 
     def __init__(
@@ -26,11 +26,6 @@ class Lamb(MomentsOptimizer):
         self.params = self.parameters
         self.moments1 = self.parameters.clone("lamb_m", "zeros")
         self.moments2 = self.parameters.clone("lamb_v", "zeros")
-
-    def construct(self, gradients: Tensors) -> bool:
-        decays = self._for_each(self.get_weight_decay())
-        inputs = [self.gradients_centralization(gradients), decays, self.decay_flags]
-        return self._apply_rule(self._rule, inputs, [self.moments1, self.moments2])
 
     def _rule(
         self,
