@@ -1,18 +1,19 @@
 """The parts that networks are built from."""
 
-from mindspore.nn import dynamic_lr, learning_rate_schedule, loss, metrics, optim, wrap
+from mindspore.nn import dynamic_lr, layer, learning_rate_schedule, loss, metrics, optim, wrap
 from mindspore.nn.cell import Cell
 from mindspore.nn.dynamic_lr import *
 from mindspore.nn.grad import Jvp, Vjp
-from mindspore.nn.layer.container import CellList, SequentialCell
+from mindspore.nn.layer import *
 from mindspore.nn.learning_rate_schedule import *
 from mindspore.nn.loss import *
 from mindspore.nn.metrics import *
 from mindspore.nn.optim import *
 from mindspore.nn.wrap import *
 
-__all__ = ["Cell", "CellList", "Jvp", "SequentialCell", "Vjp"]
+__all__ = ["Cell", "Jvp", "Vjp"]
 __all__ += dynamic_lr.__all__
+__all__ += layer.__all__
 __all__ += learning_rate_schedule.__all__
 __all__ += loss.__all__
 __all__ += metrics.__all__

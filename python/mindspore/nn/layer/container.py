@@ -7,6 +7,8 @@ from typing import Any
 
 from mindspore.nn.cell import Cell
 
+__all__ = ["CellList", "SequentialCell"]
+
 
 class _CellSequence(Cell):
     # What the last parent put before the parameters' names.
