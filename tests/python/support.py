@@ -26,6 +26,9 @@ REALS = INTEGERS + FLOATS
 NUMBERS = REALS + COMPLEX
 ALL = BOOL + NUMBERS
 
+# What a wrong argument may raise. SystemError and the like would be the framework's own fault.
+REFUSALS = (TypeError, ValueError, LookupError, RuntimeError, MemoryError, OverflowError)
+
 
 def f32(values):
     return np.array(values, np.float32)
@@ -86,6 +89,12 @@ def as_arrays(tree):
     if isinstance(tree, tuple | list):
         return tuple(map(as_arrays, tree))
     return tree.asnumpy() if isinstance(tree, Tensor) else tree
+
+
+def leaves(tree):
+    if isinstance(tree, tuple | list):
+        return [leaf for item in tree for leaf in leaves(item)]
+    return [] if tree is None else [tree]
 
 
 def eager(function, *inputs):

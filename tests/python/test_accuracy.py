@@ -3,10 +3,14 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from operator_table import UNARY
 from support import FLOATS, HALVES, assert_same, eager
+from table import TABLE
 
-APPROXIMATE = [row for row in UNARY if row.dtypes == FLOATS and row.ulps > 0]
+APPROXIMATE = [
+    row
+    for row in TABLE
+    if row.pointwise and row.dtypes == FLOATS and row.ulps and len(row.inputs("float32")) == 1
+]
 
 
 def every_value(dtype):

@@ -1,4 +1,4 @@
-"""Each operator's gradient against finite differences, to the second order, in both modes."""
+"""Gradients of subscripts, at corners and in shards. The table checks each operator's own."""
 
 import numpy as np
 import pytest
@@ -21,42 +21,10 @@ def assigned(index):
     return function
 
 
-POINTWISE = ("Neg", "Abs", "Square", "Reciprocal", "Exp", "Expm1", "Sin", "Cos", "Tanh", "Erf")
-PIECEWISE = ("Sigmoid", "ReLU", "ReLU6", "Sign", "Floor", "Ceil", "Rint", "Identity")
-BINARY = ("Add", "Sub", "Mul", "RealDiv", "DivNoNan", "Mod", "FloorMod", "FloorDiv")
-REDUCTIONS = ("ReduceSum", "ReduceMean", "ReduceProd", "ReduceMax", "ReduceMin")
-
 # name: (function, the shapes of its inputs)
 CASES = {
-    **{name: (getattr(ops, name)(), [(3, 4)]) for name in POINTWISE + PIECEWISE},
-    **{
-        name: (lambda x, name=name: getattr(ops, name)()(abs(x)), [(5,)])
-        for name in ("Sqrt", "Rsqrt", "Log", "Log1p")
-    },
-    **{
-        name: (getattr(ops, name)(), [(2, 1, 4), (3, 1)])
-        for name in (*BINARY, "Maximum", "Minimum", "SquaredDifference")
-    },
-    **{
-        name: (lambda x, name=name: getattr(ops, name)()(x, (0, 2)), [(2, 3, 2)])
-        for name in REDUCTIONS
-    },
-    "Pow": (lambda x, y: abs(x) ** y, [(3, 4), (4,)]),
     "Pow of a number": (lambda x: x**3 + 2**x, [(4,)]),
-    "Select": (lambda x, y: ops.select(x > y, x * y, y), [(3, 4), (4,)]),
-    "AddN": (lambda x, y: ops.addn((x, y, x)), [(3,), (3,)]),
-    "ArgMaxWithValue": (lambda x: ops.ArgMaxWithValue(1)(x)[1], [(2, 5, 3)]),
-    "ArgMinWithValue": (lambda x: ops.ArgMinWithValue(0, True)(x)[1], [(4, 3)]),
-    "Concat": (lambda x, y: ops.concat((x, y, x), 1), [(2, 3), (2, 1)]),
-    "Stack": (lambda x, y: ops.stack((x, y), -1), [(2, 3), (2, 3)]),
-    "Unstack": (lambda x: ops.unstack(x, 1)[1], [(2, 3)]),
-    "Split": (lambda x: ops.Mul()(*ops.Split(1, 2)(x)), [(2, 4)]),
-    "Transpose and Reshape": (lambda x: x.transpose(1, 2, 0).reshape(4, 6), [(2, 3, 4)]),
-    "BroadcastTo": (ops.BroadcastTo((2, 3, 4)), [(3, 1)]),
-    "Tile": (lambda x: ops.tile(x, (2, 1, 3)), [(2, 2)]),
-    "Fill": (lambda x: ops.fill(ms.float64, (2, 3), x), [()]),
     "a strided block": (lambda x: x[::-2, None, 1:], [(5, 3)]),
-    "Gather": (lambda x: ops.gather(x, PICKS, 1), [(2, 4, 3)]),
     "two index tensors": (lambda x: x[PICKS, :, PICKS[0]], [(3, 2, 4)]),
     "assigning to a block": (assigned(np.s_[1:, ::2]), [(3, 4), (2,)]),
     "assigning at repeated indices": (assigned(PICKS), [(4, 3), (2, 2, 3)]),

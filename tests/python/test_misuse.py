@@ -9,8 +9,8 @@ import random
 
 import numpy as np
 import pytest
-from operator_table import TABLE
-from support import NAN, Apply, assert_same, compiled, eager, f32, ramp, run
+from support import NAN, REFUSALS, Apply, assert_same, compiled, eager, f32, ramp, run
+from table import TABLE
 
 import mindspore as ms
 import porcini
@@ -18,9 +18,6 @@ from mindspore import Parameter, Tensor, ms_function, nn, ops
 from mindspore.common.initializer import initializer
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-
-# What a wrong argument may raise. SystemError and the like would be the framework's own fault.
-REFUSALS = (TypeError, ValueError, LookupError, RuntimeError, MemoryError, OverflowError)
 
 
 class Unfinished(Tensor):

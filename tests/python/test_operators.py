@@ -1,11 +1,10 @@
-"""Each row of the operator table, in both modes, and the edges that whole families share."""
+"""The edges that whole families of operators share."""
 
 import functools
 
 import numpy as np
 import oracles
 import pytest
-from operator_table import BINARY, MOVEMENTS, REDUCTIONS, TABLE, UNARY
 from support import (
     ALL,
     COMPLEX,
@@ -22,45 +21,6 @@ from support import (
 )
 
 from mindspore import ops, pytype_to_dtype
-
-
-def cases(rows, dtypes=ALL):
-    return [
-        pytest.param(row, dtype, id=f"{row.operator.name}-{dtype}")
-        for row in rows
-        for dtype in row.dtypes
-        if dtype in dtypes
-    ]
-
-
-def check(row, arrays, prepare=lambda x: x):
-    got = run(lambda *xs: row.call(row.operator, *map(prepare, xs)), *arrays)
-    with np.errstate(all="ignore"):
-        assert_same(got, row.oracle(*map(prepare, arrays)), row.ulps)
-
-
-def test_every_operator_has_a_row():
-    classes = [kind for kind in vars(ops.operations).values() if isinstance(kind, type)]
-    current = {kind for kind in classes if kind.__base__ not in classes}
-    computing = {kind for kind in current if not kind.__module__.endswith("._control")}
-    assert computing == {type(row.operator) for row in TABLE}
-
-
-@pytest.mark.parametrize(("row", "dtype"), cases(TABLE))
-def test_agrees_with_numpy(row, dtype):
-    check(row, row.inputs(dtype))
-
-
-@pytest.mark.parametrize(("row", "dtype"), cases(REDUCTIONS + MOVEMENTS, ["float32"]))
-def test_transposed_inputs(row, dtype):
-    check(row, [x.T.copy() for x in row.inputs(dtype)], prepare=lambda x: x.T)
-
-
-@pytest.mark.parametrize(("row", "dtype"), cases(UNARY + BINARY, ["float32"]))
-def test_pointwise_at_any_size(row, dtype):
-    count = len(row.inputs(dtype))
-    for shape in (), (1,), (0,), (2, 0, 3), (1031,):
-        check(row, [sample(shape, dtype, seed) for seed in range(count)])
 
 
 @pytest.mark.parametrize(

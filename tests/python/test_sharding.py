@@ -1,6 +1,5 @@
 """Every strategy is either legal, and gives the one-device result, or refused with its reason."""
 
-import functools
 import itertools
 import math
 import re
@@ -9,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from operator_table import MOVEMENTS, OTHERS, REDUCTIONS
 from support import NAN, Apply, as_arrays, as_tensors, assert_same, boxes, eager, f32, ramp, sample
+from table import TABLE
+from table._checks import as_function, assert_close
 
 import porcini
 from mindspore import context, ops
@@ -120,14 +120,14 @@ def test_a_strategy_is_a_tuple_of_tuples_of_ints(strategy):
 @pytest.mark.parametrize("parallel_mode", ["semi_auto_parallel", "auto_parallel"])
 @pytest.mark.parametrize(
     "row",
-    [row for row in REDUCTIONS + MOVEMENTS + OTHERS if "float32" in row.dtypes],
+    [row for row in TABLE if row.dtype == "float32" and not (row.pointwise or row.random)],
     ids=lambda row: row.operator.name,
 )
 def test_operators_with_no_strategy(row, parallel_mode):
     # Most of the table's inputs have an extent of 3.
     context.set_auto_parallel_context(parallel_mode=parallel_mode, device_num=3)
-    function, inputs = functools.partial(row.call, row.operator), row.inputs("float32")
-    assert_same(simulated(function, *inputs), eager(function, *inputs), row.ulps)
+    function, inputs = as_function(row), row.inputs("float32")
+    assert_close(row, simulated(function, *inputs), eager(function, *inputs))
 
 
 @pytest.mark.parametrize(
