@@ -1,4 +1,5 @@
-set(rooms core ir primitives transforms operators parallel runtime backends/cpu)
+set(rooms core ir primitives transforms operators parallel runtime backends/cpu
+  backends/cpu/routines)
 list(TRANSFORM rooms APPEND "/*.cc")
 file(GLOB sources CONFIGURE_DEPENDS ${rooms})
 
@@ -10,7 +11,7 @@ target_link_libraries(porcini PUBLIC hwy::hwy PRIVATE OpenMP::OpenMP_CXX)
 # Each operation rounds by itself, with no fused multiply-add, so that every instruction set and
 # device gives the same bits. Nothing reads errno or the exception flags, which would stop
 # vectorisation. Loops move elements as integers of their size, hence no strict aliasing.
-file(GLOB loops CONFIGURE_DEPENDS backends/cpu/*_loops.cc)
+file(GLOB loops CONFIGURE_DEPENDS backends/cpu/*_loops.cc backends/cpu/routines/*.cc)
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS
   "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-strict-aliasing;$<$<CONFIG:Release>:-O3>")
 

@@ -55,7 +55,7 @@ bool holds_ints(const Tensor& tensor) {
 }
 
 Argument convert(nb::handle object, Takes takes, Inputs& inputs, int depth) {
-  const bool takes_ints = includes(takes, Takes::integer | Takes::integers);
+  const bool takes_ints = includes(takes, Takes::integer | Takes::integers | Takes::pairs);
   if (const Tensor* tensor = as_tensor(object)) {
     if (!takes_ints || !holds_ints(*tensor)) return inputs.add_operand(*tensor);
     return convert(object.attr("asnumpy")().attr("tolist")(), takes, inputs, depth);

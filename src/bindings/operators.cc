@@ -75,10 +75,14 @@ void bind_definitions(nb::module_& module) {
   nb::class_<Parameter>(module, "Parameter")
       .def_ro("name", &Parameter::name)
       .def_prop_ro("annotation", &Parameter::annotation)
-      .def_prop_ro("has_default", [](const Parameter& self) { return self.fallback.has_value(); });
+      .def_prop_ro("has_default", [](const Parameter& self) { return self.fallback.has_value(); })
+      .def_prop_ro("default",
+                   [](const Parameter& self) { return to_python(self.fallback.value()); });
   nb::class_<Operator>(module, "Definition")
       .def_ro("name", &Operator::name)
+      .def_ro("family", &Operator::family)
       .def_ro("doc", &Operator::doc)
+      .def_ro("assigns", &Operator::assigns)
       .def_ro("deprecated_names", &Operator::deprecated_names)
       .def_ro("attributes", &Operator::attributes)
       .def_ro("inputs", &Operator::inputs)
@@ -91,7 +95,7 @@ void bind_definitions(nb::module_& module) {
 nb::object call_operator(const OperatorInstance& op, std::span<PyObject* const> objects) {
   Tensors results = dispatch(op, convert_all(op.definition(), op.definition().inputs, objects));
   if (op.definition().returns_tuple) return to_python(results);
-  return to_python(std::move(results[0]));
+  return results.empty() ? nb::none() : to_python(std::move(results[0]));
 }
 
 void bind_operators(nb::module_& module) {

@@ -19,6 +19,15 @@ Gradient Primitive::gradient(const Node& /*node*/, size_t /*input*/, const Flow&
   fail(ErrorKind::not_implemented, "the gradient of ", describe(), " is not implemented.");
 }
 
+std::vector<Gradient> Primitive::gradients(const Node& node, const std::vector<bool>& wanted,
+                                           const Flow& flow) const {
+  std::vector<Gradient> found(wanted.size());
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i]) found[i] = gradient(node, i, flow);
+  }
+  return found;
+}
+
 Values Primitive::on_tiles(Graph& graph, const Node& node, const Values& tiles,
                            const Share& /*share*/) const {
   return graph.add(node.primitive, tiles).results();

@@ -42,7 +42,7 @@ Operator assignment(std::string_view name, const char* doc, Formula formula) {
       .name = name,
       .doc = std::string(doc) + " Returns its new value.",
       .inputs = {{"variable"}, {"value", tensor_or_number}},
-      .effect = Operator::Effect::rebinds,
+      .assigns = {"variable"},
       .body = [formula = std::move(formula)](const Call& call) -> Values {
         const Value variable = call.tensor("variable");
         const Value value = call.promoted({"variable", "value"})[1];
@@ -52,7 +52,7 @@ Operator assignment(std::string_view name, const char* doc, Formula formula) {
         }
         // One element is one element, whatever its rank.
         const Value fitted = value.size() == 1 ? reshape(value, {}) : value;
-        return {formula(variable, broadcast_to(fitted, variable.shape()))};
+        return Values(2, formula(variable, broadcast_to(fitted, variable.shape())));
       },
   };
 }

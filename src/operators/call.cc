@@ -1,6 +1,7 @@
 #include "operators/call.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/error.h"
 #include "operators/promotion.h"
@@ -19,6 +20,11 @@ int64_t from_front(std::string_view name, int64_t axis, int64_t rank) {
          rank - 1, '.');
   }
   return axis < 0 ? axis + rank : axis;
+}
+
+double as_real(const Argument& argument) {
+  const auto* integer = argument.as<int64_t>();
+  return integer != nullptr ? static_cast<double>(*integer) : std::get<double>(argument);
 }
 
 }  // namespace
@@ -41,6 +47,46 @@ Dims Call::integers(std::string_view name) const {
   Dims values;
   for (const Argument& item : get<Sequence>(name)) values.push_back(std::get<int64_t>(item));
   return values;
+}
+
+std::vector<std::pair<int64_t, int64_t>> Call::pairs(std::string_view name) const {
+  std::vector<std::pair<int64_t, int64_t>> values;
+  for (const Argument& item : get<Sequence>(name)) {
+    const auto& pair = std::get<Sequence>(item);
+    values.emplace_back(std::get<int64_t>(pair[0]), std::get<int64_t>(pair[1]));
+  }
+  return values;
+}
+
+double Call::real(std::string_view name) const { return as_real((*this)[name]); }
+
+std::vector<double> Call::reals(std::string_view name) const {
+  const auto* items = (*this)[name].as<Sequence>();
+  if (items == nullptr) return {real(name)};
+  std::vector<double> values(items->size());
+  std::ranges::transform(*items, values.begin(), as_real);
+  return values;
+}
+
+std::string_view Call::choice(std::string_view name,
+                              const std::vector<std::string_view>& words) const {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  std::vector<std::string> quoted;
+  for (const std::string_view word : words) {
+    if (std::ranges::equal(word, get<std::string>(name), {}, lower, lower)) return word;
+    quoted.push_back(text('\'', word, '\''));
+  }
+  fail(ErrorKind::value, '\'', name, "' is ", (*this)[name], "; expected ", alternatives(quoted),
+       '.');
+}
+
+void Call::require(std::string_view name, bool holds, std::string_view expected) const {
+  if (holds) return;
+  const Argument& given = (*this)[name];
+  fail(ErrorKind::value, '\'', name,
+       given.as<OperandRef>() != nullptr ? text("' has shape ", operand(given).shape())
+                                         : text("' is ", given),
+       "; expected ", expected, '.');
 }
 
 Value Call::tensor(std::string_view name, DTypeSet allowed) const {

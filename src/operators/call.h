@@ -24,6 +24,18 @@ class Call {
   }
   /// An int counts as a sequence of one.
   Dims integers(std::string_view name) const;
+  std::vector<std::pair<int64_t, int64_t>> pairs(std::string_view name) const;
+  /// An int counts as a float, and one number as a sequence of one.
+  double real(std::string_view name) const;
+  std::vector<double> reals(std::string_view name) const;
+  /// The one of `words` that the str is, in any letter case.
+  std::string_view choice(std::string_view name, const std::vector<std::string_view>& words) const;
+  bool is_none(std::string_view name) const {
+    return (*this)[name].as<std::monostate>() != nullptr;
+  }
+
+  /// Raises a value error that shows the argument, or a tensor's shape, unless `holds`.
+  void require(std::string_view name, bool holds, std::string_view expected) const;
 
   Value tensor(std::string_view name, DTypeSet allowed = dtypes::all) const;
   /// At least one, all of one dtype.

@@ -70,6 +70,8 @@ void define_functions(Registry& registry) {
       {
           of_one("Identity", "x itself.", all, [](Value x) { return x; }),
           of_one("StopGradient", "x itself, but no gradient flows back to it.", all, stop_gradient),
+          of_one("barrier ", "x itself, for work that is to be done again.", all,
+                 [](Value x) { return x.graph().add<Barrier>({x}).result(); }),
           of_one("Neg", "-x.", numbers, just(Op::negate)),
           of_one("Abs", "The magnitude of x.", numbers, absolute),
           of_one("Sign", "-1, 0 or 1, by the sign of x. NaN stays NaN.", reals, sign),

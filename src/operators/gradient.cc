@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "operators/operator.h"
+#include "operators/families.h"
 
 namespace porcini {
 namespace {
@@ -37,15 +37,35 @@ OperatorInstance OperatorInstance::gradient(const Sequence& inputs,
 
   // The body is built again. What the gradient does not need of it is never run.
   derived.derived_body_ = [forward = *this, inputs, activity](const Values& all) {
-    const auto count = std::ranges::count(activity.results, true);
-    const Values operands(all.begin() + count, all.end() - count);
+    const auto first = all.begin() + std::ranges::count(activity.results, true);
+    const auto known = first + std::ssize(activity.operands);
+    const Values operands(first, known);
     Graph& graph = all[0].graph();
     const size_t first_node = graph.nodes().size();
-    const Values results = where(activity.results, forward.apply(graph, inputs, operands));
-    return differentiate(first_node, where(activity.operands, operands), results,
-                         {{all.end() - count, all.end()}, {all.begin(), all.begin() + count}});
+    const Values results = forward.apply(graph, inputs, operands);
+    std::vector<Seed> seeds;
+    auto dy = all.begin();
+    for (int i = 0; i < std::ssize(results); ++i) {
+      seeds.push_back({results[i], activity.results[i] ? Gradient(*dy++) : Gradient(), known[i]});
+    }
+    return differentiate(first_node, where(activity.operands, operands), seeds);
   };
   return derived;
+}
+
+Values gradient_through(const std::function<Values(const Values&)>& function, const Values& inputs,
+                        const Values& dy) {
+  const size_t first_node = inputs[0].graph().nodes().size();
+  const Values results = function(inputs);
+  std::vector<Seed> seeds;
+  for (size_t i = 0; i < dy.size(); ++i) {
+    if (dy[i].shape() != results[i].shape()) {
+      fail(ErrorKind::value, "the gradient has shape ", dy[i].shape(), "; expected ",
+           results[i].shape(), ", as the result has.");
+    }
+    seeds.push_back({results[i], cast(dy[i], results[i].dtype())});
+  }
+  return differentiate(first_node, inputs, seeds);
 }
 
 }  // namespace porcini

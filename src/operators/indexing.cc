@@ -95,7 +95,8 @@ void define_indexing(Registry& registry) {
       .name = "Tensor.__setitem__",
       .doc = "x[index] = value.",
       .inputs = {{"x"}, {"index", Takes::subscript}, {"value", tensor_or_number}},
-      .effect = Operator::Effect::updates,
+      .assigns = {"x"},
+      .assigns_in_place = true,
       .body = set_item,
   });
   registry.push_back({

@@ -24,6 +24,14 @@ bool is_sequence_of(const Argument& argument) {
   return holds<Sequence>(argument) && std::ranges::all_of(*argument.as<Sequence>(), IsItem);
 }
 
+bool is_real(const Argument& argument) {
+  return holds<double>(argument) || holds<int64_t>(argument);
+}
+
+bool is_pair(const Argument& argument) {
+  return is_sequence_of<holds<int64_t>>(argument) && argument.as<Sequence>()->size() == 2;
+}
+
 struct Kind {
   Takes takes;
   std::string_view wording;
@@ -31,7 +39,7 @@ struct Kind {
   bool (*matches)(const Argument&);
 };
 
-constexpr std::array<Kind, 10> kinds{{
+constexpr std::array<Kind, 13> kinds{{
     {Takes::tensor, "a Tensor", "Tensor", is_operand<false>},
     {Takes::number, "a number", "complex", is_operand<true>},
     {Takes::tensors, "a tuple or list of Tensors", "Sequence[Tensor]",
@@ -39,6 +47,10 @@ constexpr std::array<Kind, 10> kinds{{
     {Takes::boolean, "a bool", "bool", holds<bool>},
     {Takes::integer, "an int", "int", holds<int64_t>},
     {Takes::integers, "a tuple or list of ints", "Sequence[int]", is_sequence_of<holds<int64_t>>},
+    {Takes::pairs, "a tuple or list of pairs of ints", "Sequence[Sequence[int]]",
+     is_sequence_of<is_pair>},
+    {Takes::real, "a float", "float", holds<double>},
+    {Takes::reals, "a tuple or list of floats", "Sequence[float]", is_sequence_of<is_real>},
     {Takes::string, "a str", "str", holds<std::string>},
     {Takes::dtype, "a dtype", "Type", holds<DType>},
     {Takes::none, "None", "None", holds<std::monostate>},
@@ -88,7 +100,13 @@ OperatorInstance::OperatorInstance(const Operator& definition, Sequence attribut
   blaming(definition.name, [&] {
     check_all(definition.attributes, attributes_);
     Graph nothing;
-    if (definition.validate) definition.validate(Call(*this, nothing, {}, {}));
+    const Call call(*this, nothing, {}, {});
+    if (definition.validate) definition.validate(call);
+    if (!definition.assigns_if.empty() && !call.get<bool>(definition.assigns_if)) return;
+    for (const std::string_view name : definition.assigns) {
+      const auto& inputs = definition.inputs;
+      assigned_.push_back(std::ranges::find(inputs, name, &Parameter::name) - inputs.begin());
+    }
   });
   append_bytes(key_, definition_);
   for (const Argument& attribute : attributes_) attribute.append_to(key_);
@@ -98,7 +116,19 @@ Values OperatorInstance::apply(Graph& graph, const Sequence& inputs, const Value
   return blaming(name_, [&] {
     if (derived_body_) return derived_body_(operands);
     check_all(definition_->inputs, inputs);
-    return definition_->body(Call(*this, graph, inputs, operands));
+    const Call call(*this, graph, inputs, operands);
+    Values values = definition_->body(call);
+    auto value = values.end() - std::ssize(assigned_);
+    for (const size_t input : assigned_) {
+      const TensorType& type = call.operand(inputs[input]).type();
+      if (value->type() != type) {
+        fail(value->dtype() == type.dtype ? ErrorKind::value : ErrorKind::runtime, '\'',
+             definition_->inputs[input].name, "' would become ", value->type(),
+             "; expected inputs that leave it ", type, '.');
+      }
+      ++value;
+    }
+    return values;
   });
 }
 

@@ -24,6 +24,11 @@ enum class Takes : uint16_t {
   none = 1 << 8,
   /// The entries of a subscript.
   subscript = 1 << 9,
+  /// A Python float that may shape the graph, and a tuple or list of floats or ints.
+  real = 1 << 10,
+  reals = 1 << 11,
+  /// A tuple or list of pairs of ints.
+  pairs = 1 << 12,
 };
 
 constexpr Takes operator|(Takes a, Takes b) {
@@ -51,15 +56,6 @@ class Call;
 /// One of MindSpore's operators. This is all that is ever said about it: its Python class, its
 /// kernels and its legal strategies are derived from here.
 struct Operator {
-  /// What a call does to its first input.
-  enum class Effect {
-    none,
-    /// It takes the result as its new value.
-    rebinds,
-    /// The same, but in its own memory, so that NumPy arrays which share that see the change.
-    updates,
-  };
-
   std::string_view name;
   std::string doc;
   /// Older names that still work, with a warning.
@@ -69,11 +65,18 @@ struct Operator {
   /// Given at each call.
   std::vector<Parameter> inputs;
   bool returns_tuple = false;
-  Effect effect = Effect::none;
+  /// The tensor inputs that a call writes. The body gives their new values after its results.
+  std::vector<std::string_view> assigns = {};
+  /// A bool attribute without which it writes none, and the body gives no new values.
+  std::string_view assigns_if = {};
+  /// It writes its first input's own memory, so that NumPy arrays which share that see the change.
+  bool assigns_in_place = false;
   /// Checks the attributes, beyond their types.
   std::function<void(const Call&)> validate = {};
   /// Builds the results from primitives. It sees types and never data.
   std::function<Values(const Call&)> body;
+  /// The file that defines it. The registry fills this in.
+  std::string_view family = {};
 };
 
 /// An operator with its attributes.
@@ -88,7 +91,11 @@ class OperatorInstance {
   /// Equal for two instances just when they compute the same.
   const std::string& key() const { return key_; }
 
-  /// Adds one call to `graph`, and returns its results. `inputs` refer to `operands`.
+  /// The positions of the inputs that a call writes.
+  const std::vector<size_t>& assigned() const { return assigned_; }
+
+  /// Adds one call to `graph`, and returns its results and then the new values of the inputs that
+  /// it writes. `inputs` refer to `operands`.
   Values apply(Graph& graph, const Sequence& inputs, const Values& operands) const;
 
   /// A name for each operand in `inputs`, such as `x` or `input_x[2]`.
@@ -101,7 +108,7 @@ class OperatorInstance {
   };
 
   /// The operator that differentiates a call of this one with `inputs`. Its one input is a
-  /// sequence: the active results' gradients, the call's operands, and the active results. It gives
+  /// sequence: the active results' gradients, the call's operands, and all its results. It gives
   /// the gradients of the active operands.
   OperatorInstance gradient(const Sequence& inputs, const Activity& activity) const;
 
@@ -112,6 +119,7 @@ class OperatorInstance {
   Sequence attributes_;
   std::string key_;
   std::string name_;
+  std::vector<size_t> assigned_;
   /// Of a gradient, which has this in place of its definition's body.
   std::function<Values(const Values& operands)> derived_body_;
 };

@@ -1,7 +1,10 @@
 #include "primitives/movement.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "core/error.h"
-#include "primitives/pointwise.h"
+#include "core/strides.h"
 
 namespace porcini {
 namespace {
@@ -10,9 +13,14 @@ constexpr std::string_view indexed_obstacle = "an index may name any entry along
 
 }  // namespace
 
+std::string Iota::describe() const { return text("iota", steps); }
+
 Values Iota::on_tiles(Graph& graph, const Node& /*node*/, const Values& /*tiles*/,
                       const Share& share) const {
-  return {iota(graph, share.result.shape[0]) + share.result.start[0]};
+  const Tile& tile = share.result;
+  const int64_t first =
+      std::inner_product(steps.begin(), steps.end(), tile.start.begin(), int64_t{0});
+  return {graph.add<Iota>({}, tile.shape, steps).result() + first};
 }
 
 FactorRule Copy::factors(const Node& node) const {
@@ -120,7 +128,10 @@ Gradient Scatter::gradient(const Node& node, size_t input, const Flow& flow) con
   return gather(dy, axis, select(equal(gather(last, 0, indices), steps), indices, -1));
 }
 
-Value iota(Graph& graph, int64_t count) { return graph.add<Iota>({}, count).result(); }
+Value positions(Graph& graph, const Shape& shape) {
+  check_size({DType::i64, shape});
+  return graph.add<Iota>({}, shape, row_major_strides(shape)).result();
+}
 
 Value copy(Value x) { return x.graph().add<Copy>({x}).result(); }
 
@@ -136,6 +147,30 @@ Value stack(const Values& parts, int64_t axis) {
 
 Value update_slice(Value x, const Window& window, Value update) {
   return x.graph().add<UpdateSlice>({x, broadcast_to(update, window.shape)}, window).result();
+}
+
+Value pad(Value x, const Dims& before, const Dims& after, const Term& fill) {
+  constexpr int64_t limit = int64_t{1} << 61;
+  Shape shape = x.shape();
+  Window kept = Window::whole(shape);
+  Window inside = kept;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto [least, most] = std::minmax(before[axis], after[axis]);
+    if (least < -limit || most > limit || shape[axis] > limit || shape[axis] + least + most < 0) {
+      fail(ErrorKind::value, "the padding is ", before, " and ", after,
+           "; expected counts that leave a size from 0 to 2^61 for the shape ", x.shape(), '.');
+    }
+    kept.start[axis] = std::max<int64_t>(-before[axis], 0);
+    inside.start[axis] = std::max<int64_t>(before[axis], 0);
+    kept.shape[axis] = inside.shape[axis] =
+        std::max<int64_t>(shape[axis] - kept.start[axis] + std::min<int64_t>(after[axis], 0), 0);
+    shape[axis] += before[axis] + after[axis];
+  }
+  if (inside.shape == shape) return slice(x, kept);
+  const auto* value = std::get_if<Value>(&fill);
+  const Value filler =
+      value != nullptr ? *value : number(x.graph(), std::get<Scalar>(fill), x.dtype());
+  return update_slice(broadcast_to(filler, shape), inside, slice(x, kept));
 }
 
 Value gather(Value x, int64_t axis, Value indices) {

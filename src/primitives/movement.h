@@ -1,18 +1,20 @@
 #pragma once
 
+#include "primitives/pointwise.h"
 #include "primitives/views.h"
 
 // Primitives that move elements to new places.
 
 namespace porcini {
 
-/// 0, 1, ..., `count` - 1, as int64.
+/// At each index, the int64 sum of `index[d] * steps[d]`. It takes no memory.
 struct Iota final : Primitive {
-  int64_t count;
+  Shape shape;
+  Dims steps;
 
-  explicit Iota(int64_t count) : count(count) {}
-  std::string describe() const override { return "iota"; }
-  Types infer(const Values& /*inputs*/) const override { return {{DType::i64, {count}}}; }
+  Iota(Shape shape, Dims steps) : shape(std::move(shape)), steps(std::move(steps)) {}
+  std::string describe() const override;
+  Types infer(const Values& /*inputs*/) const override { return {{DType::i64, shape}}; }
   FactorRule factors(const Node& /*node*/) const override { return {}; }
   Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
                   const Share& share) const override;
@@ -74,12 +76,17 @@ struct Scatter final : Primitive {
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
 };
 
-Value iota(Graph& graph, int64_t count);
+/// Each element's int64 position in row-major order.
+Value positions(Graph& graph, const Shape& shape);
+inline Value iota(Graph& graph, int64_t count) { return positions(graph, {count}); }
 Value copy(Value x);
 Value concatenate(const Values& parts, int64_t axis);
 Value stack(const Values& parts, int64_t axis);
 /// `update` is broadcast to the window.
 Value update_slice(Value x, const Window& window, Value update);
+/// `x` with that many entries of `fill` before and after it along each axis. A negative count cuts
+/// entries off instead.
+Value pad(Value x, const Dims& before, const Dims& after, const Term& fill);
 /// For both, `indices` are integers of any dtype and rank.
 Value gather(Value x, int64_t axis, Value indices);
 /// `updates` is broadcast to the shape that `gather` would give.

@@ -49,7 +49,8 @@ Gradient power_gradient(bool of_base, Value base, Value exponent, Value y, Value
   return dy * y * pointwise(Op::log, {select(less(0, base), base, 1)});
 }
 
-/// Of equal operands of a maximum or a minimum, the first gets the gradient.
+/// Of equal operands of a maximum or a minimum, the first gets the gradient. Those rules read
+/// `y` rather than `b`, so that a ReLU need not keep its input.
 Gradient binary_gradient(Op op, bool of_first, Value a, Value b, Value y, Value dy) {
   const auto routed = [&](Value to_second) {
     return of_first ? select(to_second, 0, dy) : select(to_second, dy, 0);
@@ -62,8 +63,8 @@ Gradient binary_gradient(Op op, bool of_first, Value a, Value b, Value y, Value 
     case Op::mod:
     case Op::floor_mod: return of_first ? dy : dy * ((y - a) / b);
     case Op::power: return power_gradient(of_first, a, b, y, dy);
-    case Op::maximum: return routed(less(a, b));
-    case Op::minimum: return routed(less(b, a));
+    case Op::maximum: return routed(less(a, y));
+    case Op::minimum: return routed(less(y, a));
     default: return std::nullopt;
   }
 }

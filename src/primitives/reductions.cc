@@ -87,9 +87,8 @@ FactorRule ArgReduce::factors(const Node& node) const { return reduction_factors
 Gradient ArgReduce::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
   const Value x = node.inputs[0];
   const int64_t extent = x.shape()[axis];
-  const Value positions =
-      reshape(iota(x.graph(), extent), splice(Shape(x.rank(), 1), axis, {extent}));
-  return select(equal(cast(positions, DType::i32), node.result(1)), flow.dy[0], 0);
+  const Value places = positions(x.graph(), splice(Shape(x.rank(), 1), axis, {extent}));
+  return select(equal(cast(places, DType::i32), flow.y[1]), flow.dy[0], 0);
 }
 
 // The best value is the best of the ranks'. Of the ranks that hold it, the lowest index wins.

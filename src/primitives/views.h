@@ -101,6 +101,19 @@ struct StopGradient final : Primitive {
   }
 };
 
+/// The same value, but what is computed from it is not shared with equal work on its input. So
+/// recomputation keeps the memory that it is meant to save.
+struct Barrier final : Primitive {
+  std::string describe() const override { return "barrier"; }
+  Types infer(const Values& inputs) const override { return {inputs[0].type()}; }
+  FactorRule factors(const Node& node) const override {
+    return FactorRule::aligned(2, node.result().rank());
+  }
+  Gradient gradient(const Node& /*node*/, size_t /*input*/, const Flow& flow) const override {
+    return flow.dy[0];
+  }
+};
+
 /// Where a value enters an operator call. It changes nothing, but its two sides may be cut
 /// differently.
 struct Enter final : Primitive {

@@ -6,10 +6,11 @@
 #include "core/buffer.h"
 #include "core/scalar.h"
 #include "transforms/kernel.h"
+#include "transforms/routine_call.h"
 
 namespace porcini {
 
-/// A kernel, ready to run on one device. Several threads may run it at once.
+/// A kernel or a routine, ready to run on one device. Several threads may run it at once.
 class CompiledKernel {
  public:
   virtual ~CompiledKernel() = default;
@@ -28,6 +29,8 @@ class Backend {
   virtual Device device() const = 0;
   virtual Capabilities capabilities() const = 0;
   virtual std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) = 0;
+  /// Null if it lacks the routine.
+  virtual std::unique_ptr<CompiledKernel> compile(const RoutineCall& call) = 0;
 
   /// Raises a memory error if there is no room. `bytes` may be zero.
   virtual std::shared_ptr<Buffer> allocate(int64_t bytes) = 0;

@@ -16,10 +16,9 @@ constexpr size_t cached_calls = 4096;
 bool joins_trace(const OperatorInstance& op, const Inputs& inputs) {
   if (Trace::running() == nullptr) return false;
   // A write must not reach a constant that the graph captured.
-  return op.definition().effect != Operator::Effect::none ||
-         std::ranges::any_of(inputs.operands, [](const Operand& operand) {
-           return std::holds_alternative<Tensor>(operand) && std::get<Tensor>(operand).is_traced();
-         });
+  return !op.assigned().empty() || std::ranges::any_of(inputs.operands, [](const Operand& operand) {
+    return std::holds_alternative<Tensor>(operand) && std::get<Tensor>(operand).is_traced();
+  });
 }
 
 std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstance& op,
@@ -39,10 +38,16 @@ std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstan
                                       donates ? std::optional(0) : std::nullopt);
 }
 
-/// The tensor that the call writes, if any.
-const Tensor* target_of(const OperatorInstance& op, const Inputs& inputs) {
-  const bool writes = op.definition().effect != Operator::Effect::none && !inputs.operands.empty();
-  return writes ? std::get_if<Tensor>(&inputs.operands.front()) : nullptr;
+/// The tensors that the call writes. What is no tensor, the operator will refuse.
+Tensors targets_of(const OperatorInstance& op, const Inputs& inputs) {
+  Tensors targets;
+  for (const size_t input : op.assigned()) {
+    const auto* given = inputs.arguments.at(input).as<OperandRef>();
+    if (given != nullptr && !given->is_number) {
+      targets.push_back(std::get<Tensor>(inputs.operands[given->position]));
+    }
+  }
+  return targets;
 }
 
 /// In `x[i] = x[j]`, the value is a view that keeps `x` from being written in place. It is cheaper
@@ -95,29 +100,34 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
   });
 }
 
-Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Tensor* target) {
-  if (joins_trace(op, inputs)) return Trace::running()->record(op, inputs, target);
+/// The results, and then the targets' new values.
+Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
+  if (joins_trace(op, inputs)) return Trace::running()->record(op, inputs, targets);
 
-  const bool updates = target != nullptr && op.definition().effect == Operator::Effect::updates;
-  if (updates) detach_views_of(*target, inputs);
-  Arrays arrays = run_now(op, inputs, updates);
-  if (updates && target->array().buffer->is_exposed()) {
-    if (arrays[0].data() != target->array().data()) copy_into(target->array(), arrays[0]);
-    arrays[0] = target->array();
+  const bool in_place = op.definition().assigns_in_place && !targets.empty();
+  if (in_place) detach_views_of(targets[0], inputs);
+  Arrays arrays = run_now(op, inputs, in_place);
+  if (in_place && targets[0].array().buffer->is_exposed()) {
+    const Array& own = targets[0].array();
+    if (arrays[0].data() != own.data()) copy_into(own, arrays[0]);
+    arrays[0] = own;
   }
   Tensors results;
   results.reserve(arrays.size());
   for (Array& array : arrays) results.emplace_back(std::move(array));
-  if (target != nullptr) target->assign(results[0]);
-  return updates ? Tensors{*target} : std::move(results);
+  auto value = results.end() - std::ssize(targets);
+  for (const Tensor& target : targets) target.assign(*value++);
+  return results;
 }
 
 }  // namespace
 
 Tensors dispatch(const OperatorInstance& op, const Inputs& inputs) {
-  const Tensor* target = target_of(op, inputs);
-  if (!Tape::is_recording()) return run_or_trace(op, inputs, target);
-  return Tape::record_call(op, inputs, target, [&] { return run_or_trace(op, inputs, target); });
+  const Tensors targets = targets_of(op, inputs);
+  const auto run = [&] { return run_or_trace(op, inputs, targets); };
+  Tensors results = Tape::is_recording() ? Tape::record_call(op, inputs, targets, run) : run();
+  results.erase(results.end() - std::ssize(targets), results.end());
+  return results;
 }
 
 }  // namespace porcini

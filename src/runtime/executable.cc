@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory_resource>
 
+#include "runtime/hosted.h"
+
 namespace porcini {
 namespace {
 
@@ -15,6 +17,15 @@ Arguments arguments_for(const Arrays& inputs, int number_count, std::optional<in
   return arguments;
 }
 
+std::unique_ptr<CompiledKernel> compile(Backend& backend, const Kernel& kernel) {
+  return backend.compile(kernel);
+}
+
+std::unique_ptr<CompiledKernel> compile(Backend& backend, const RoutineCall& call) {
+  auto own = backend.compile(call);
+  return own ? std::move(own) : on_the_host(backend, call);
+}
+
 }  // namespace
 
 Executable::Executable(Backend& backend, const Graph& graph, const Arrays& inputs, int number_count,
@@ -24,15 +35,10 @@ Executable::Executable(Backend& backend, const Graph& graph, const Arrays& input
                                backend.capabilities())) {
   double points = 0;
   for (const Program::Step& step : program_.steps) {
-    kernels_.push_back(backend.compile(step.kernel));
-    points += static_cast<double>(element_count(step.kernel.domain));
-  }
-  for (int slot = 0; slot < std::ssize(program_.slots); ++slot) {
-    if (!program_.slots[slot].is_iota) continue;
-    const int64_t bytes = program_.slots[slot].bytes;
-    const Dims counts = first_axes(bytes / size_of(DType::i64));
-    const auto& buffer = constants_.emplace_back(slot, backend.allocate(bytes)).second;
-    backend.upload(buffer->data(), reinterpret_cast<const std::byte*>(counts.data()), bytes);
+    kernels_.push_back(
+        std::visit([&](const auto& work) { return compile(backend, work); }, step.work));
+    points += step.is_kernel() ? static_cast<double>(element_count(step.kernel().domain))
+                               : long_run_points;
   }
   is_long_ = points >= long_run_points;
 }
@@ -46,7 +52,6 @@ Arrays Executable::run(const Arrays& inputs, std::span<const Scalar> numbers) co
   std::pmr::vector<Scalar> all_numbers(program_.numbers.begin(), program_.numbers.end(), &arena);
   std::ranges::transform(inputs, addresses.begin(), &Array::data);
   std::ranges::copy(numbers, all_numbers.begin());
-  for (const auto& [slot, buffer] : constants_) addresses[slot] = (buffers[slot] = buffer)->data();
 
   for (size_t i = 0; i < kernels_.size(); ++i) {
     const Program::Step& step = program_.steps[i];

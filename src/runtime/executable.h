@@ -28,7 +28,6 @@ class Executable {
   Backend& backend_;
   Program program_;
   std::vector<std::unique_ptr<CompiledKernel>> kernels_;
-  std::vector<std::pair<int, std::shared_ptr<Buffer>>> constants_;
   bool is_long_;
 };
 

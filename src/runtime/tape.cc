@@ -42,15 +42,12 @@ struct CallPullback {
       activity.operands.push_back(std::holds_alternative<Tensor>(operand) && *is_wanted++);
     }
     std::vector<Operand> operands;
-    std::vector<Operand> active_results;
     for (size_t i = 0; i < seeds.size(); ++i) {
       activity.results.push_back(seeds[i].has_value());
-      if (!seeds[i]) continue;
-      operands.emplace_back(*seeds[i]);
-      active_results.emplace_back(results[i]);
+      if (seeds[i]) operands.emplace_back(*seeds[i]);
     }
     operands.insert(operands.end(), inputs.operands.begin(), inputs.operands.end());
-    operands.insert(operands.end(), active_results.begin(), active_results.end());
+    operands.insert(operands.end(), results.begin(), results.end());
 
     const Tensors found = call_with(op.gradient(inputs.arguments, activity), operands, true);
     Tape::Gradients gradients(wanted.size());
@@ -81,9 +78,10 @@ Tape::Versions Tape::versions_of(const Tensors& tensors) {
   return versions;
 }
 
-void Tape::note_first_versions(const Tensors& tensors, const Tensor* target) {
+void Tape::note_first_versions(const Tensors& tensors, const Tensors& targets) {
   for (const Tensor& tensor : tensors) {
-    if (!tensor.is_parameter() && (target == nullptr || target->identity() != tensor.identity()))
+    if (!tensor.is_parameter() &&
+        std::ranges::count(targets, tensor.identity(), &Tensor::identity) == 0)
       continue;
     for (Tape* tape : recording)
       tape->first_versions_.try_emplace(tensor.identity(), tensor, tensor.version());
@@ -95,7 +93,7 @@ void Tape::append(Step step) {
   for (Tape* tape : recording) tape->steps_.push_back(shared);
 }
 
-Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, const Tensor* target,
+Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets,
                           const std::function<Tensors()>& run) {
   CallPullback pullback{op, inputs, {}};
   Tensors tensors;
@@ -103,7 +101,7 @@ Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, cons
     if (const auto* tensor = std::get_if<Tensor>(&operand))
       operand = tensors.emplace_back(*tensor).frozen();
   }
-  note_first_versions(tensors, target);
+  note_first_versions(tensors, targets);
   Versions before = versions_of(tensors);
   Tensors results = run();
   for (const Tensor& result : results) pullback.results.push_back(result.frozen());
@@ -112,7 +110,7 @@ Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, cons
 }
 
 void Tape::record_step(const Tensors& inputs, const Tensors& results, Pullback pullback) {
-  note_first_versions(inputs, nullptr);
+  note_first_versions(inputs, {});
   append({versions_of(inputs), versions_of(results), std::move(pullback)});
 }
 

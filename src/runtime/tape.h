@@ -24,9 +24,9 @@ class Tape {
   static void hide(const std::function<void()>& work);
   static bool is_recording();
 
-  /// Has `run` make the call, which writes `target` if that is set, and records it.
-  static Tensors record_call(const OperatorInstance& op, const Inputs& inputs, const Tensor* target,
-                             const std::function<Tensors()>& run);
+  /// Has `run` make the call, which writes `targets`, and records it.
+  static Tensors record_call(const OperatorInstance& op, const Inputs& inputs,
+                             const Tensors& targets, const std::function<Tensors()>& run);
   /// Records that `results` came from `inputs`, in a way that `pullback` differentiates.
   static void record_step(const Tensors& inputs, const Tensors& results, Pullback pullback);
 
@@ -45,7 +45,7 @@ class Tape {
   };
 
   static Versions versions_of(const Tensors& tensors);
-  static void note_first_versions(const Tensors& tensors, const Tensor* target);
+  static void note_first_versions(const Tensors& tensors, const Tensors& targets);
   static void append(Step step);
   Tensor::Version first_version(const Tensor& tensor) const;
 

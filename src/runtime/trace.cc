@@ -60,7 +60,7 @@ Trace::Binding& Trace::binding_of(const Tensor& tensor) {
   return bindings_.insert_or_assign(tensor.identity(), std::move(binding)).first->second;
 }
 
-Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Tensor* target) {
+Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
   graph_->origin = nullptr;
   Values operands;
   for (const Operand& operand : inputs.operands) {
@@ -79,11 +79,12 @@ Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Te
   const Values values = op.apply(*graph_, inputs.arguments, operands);
   Tensors results;
   for (const Value value : values) results.push_back(stand_in(value));
-  if (target != nullptr) {
-    Binding& binding = binding_of(*target);
-    if (target->is_parameter() && !binding.is_defined) closure_.written.push_back(*target);
-    binding.value = values[0];
-    binding.version = results[0].version();
+  size_t next = values.size() - targets.size();
+  for (const Tensor& target : targets) {
+    Binding& binding = binding_of(target);
+    if (target.is_parameter() && !binding.is_defined) closure_.written.push_back(target);
+    binding.value = values[next];
+    binding.version = results[next++].version();
     binding.is_defined = true;
   }
   return results;

@@ -24,8 +24,8 @@ class Trace {
   /// A tensor that stands for the function's next argument. Add all before the first call.
   Tensor add_argument(const TensorType& type);
 
-  /// The call's first result becomes the value of `target`, if there is one.
-  Tensors record(const OperatorInstance& op, const Inputs& inputs, const Tensor* target);
+  /// The call's last results become the values of `targets`.
+  Tensors record(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets);
 
   /// Whether this trace made or wrote `tensor`.
   bool defines(const Tensor& tensor) const;

@@ -1,10 +1,12 @@
 // Kernels arrive with one write each. Each gets a level, counted back from the end, as late as its
 // readers allow. A reader shares its writer's level if it reads each point just where it was
 // written, and is at least one level later otherwise. So the kernels of one level that have one
-// domain can merge in any number, and never form a cycle. The work is linear in the program.
+// domain can merge in any number, and never form a cycle. A routine is a
+// group of its own. The work is about linear in the program.
 
 #include <algorithm>
 #include <map>
+#include <queue>
 
 #include "transforms/program.h"
 
@@ -18,12 +20,9 @@ class Traffic {
  public:
   explicit Traffic(const Program& program) : program_(program), slots_(program.slots.size()) {
     for (int step = 0; step < std::ssize(program.steps); ++step) {
-      for (const Instruction& instruction : program.steps[step].kernel.instructions) {
-        for (const Access& access : instruction.accesses) {
-          Use& use = slots_[access.slot];
-          ++(instruction.writes() ? use.writes : use.reads);
-          if (instruction.writes()) use.writer = step;
-        }
+      for (const auto [slot, writes] : program.steps[step].uses()) {
+        ++(writes ? slots_[slot].writes : slots_[slot].reads);
+        if (writes) slots_[slot].writer = step;
       }
     }
   }
@@ -32,8 +31,8 @@ class Traffic {
   std::optional<int> source(const Kernel& reader, const Instruction& read) const {
     if (read.opcode != Opcode::load) return std::nullopt;
     const Use& use = slots_[read.accesses[0].slot];
-    if (use.writes != 1) return std::nullopt;
-    const Kernel& writer = program_.steps[use.writer].kernel;
+    if (use.writes != 1 || !program_.steps[use.writer].is_kernel()) return std::nullopt;
+    const Kernel& writer = program_.steps[use.writer].kernel();
     const bool same_points = write_of(writer).opcode == Opcode::store &&
                              writer.domain == reader.domain &&
                              write_of(writer).accesses == read.accesses;
@@ -58,9 +57,14 @@ std::vector<int> assign_levels(const Program& program, const Traffic& traffic) {
   std::vector<int> levels(program.steps.size());
   std::vector<int> due(program.slots.size());  // The level by which each slot must be written.
   for (size_t step = program.steps.size(); step-- > 0;) {
-    const Kernel& kernel = program.steps[step].kernel;
+    const std::vector<Program::Use> uses = program.steps[step].uses();
     int& level = levels[step];
-    for (const Access& to : write_of(kernel).accesses) level = std::max(level, due[to.slot]);
+    for (const auto [slot, writes] : uses) level = std::max(level, writes ? due[slot] : 0);
+    if (!program.steps[step].is_kernel()) {
+      for (const auto [slot, writes] : uses) due[slot] = std::max(due[slot], level + 1);
+      continue;
+    }
+    const Kernel& kernel = program.steps[step].kernel();
     for (const Instruction& instruction : kernel.instructions) {
       for (const Access& access : instruction.accesses) {
         if (instruction.writes() && !program.slots[access.slot].is_overwritten) continue;
@@ -71,7 +75,8 @@ std::vector<int> assign_levels(const Program& program, const Traffic& traffic) {
   }
   // A reduction gains nothing by waiting: beside its producer it finds the values in registers.
   for (size_t step = 0; step < levels.size(); ++step) {
-    const Kernel& kernel = program.steps[step].kernel;
+    if (!program.steps[step].is_kernel()) continue;
+    const Kernel& kernel = program.steps[step].kernel();
     if (!write_of(kernel).reduces() || kernel.instructions.size() != 2) continue;
     if (const auto source = traffic.source(kernel, kernel.instructions[0])) {
       levels[step] = levels[*source];
@@ -95,6 +100,8 @@ bool same_reduced_axes(const Instruction& a, const Instruction& b) {
 /// A kernel that is being merged. Its writes wait apart, since a store may yet prove needless.
 struct Group {
   int level;
+  /// The last of the steps that it stands for.
+  size_t last_step;
   Kernel body;
   std::vector<Instruction> writes = {};
 
@@ -136,6 +143,42 @@ struct Group {
   }
 };
 
+struct Ranked {
+  Program::Step step;
+  size_t rank;
+};
+
+/// The steps, which come in an order that works, with the lowest rank first wherever the slots
+/// allow. By levels alone, all that nothing waits for would run last, and keep its inputs till
+/// then.
+std::vector<Program::Step> by_rank(std::vector<Ranked> steps, size_t slot_count) {
+  std::vector<std::optional<size_t>> last_writer(slot_count);
+  std::vector<std::vector<size_t>> followers(steps.size());
+  std::vector<int> awaited(steps.size());
+  using Entry = std::pair<size_t, size_t>;
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> ready;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const auto [slot, writes] : steps[i].step.uses()) {
+      if (last_writer[slot].value_or(i) != i) {
+        followers[*last_writer[slot]].push_back(i);
+        ++awaited[i];
+      }
+      if (writes) last_writer[slot] = i;
+    }
+    if (awaited[i] == 0) ready.emplace(steps[i].rank, i);
+  }
+  std::vector<Program::Step> ordered;
+  while (!ready.empty()) {
+    const size_t next = ready.top().second;
+    ready.pop();
+    ordered.push_back(std::move(steps[next].step));
+    for (const size_t i : followers[next]) {
+      if (--awaited[i] == 0) ready.emplace(steps[i].rank, i);
+    }
+  }
+  return ordered;
+}
+
 }  // namespace
 
 void fuse(Program& program, Capabilities capabilities) {
@@ -146,18 +189,28 @@ void fuse(Program& program, Capabilities capabilities) {
   std::vector<Group> groups;
   std::map<std::pair<int, Shape>, size_t> open;
   for (size_t step = 0; step < levels.size(); ++step) {
-    const Kernel& kernel = program.steps[step].kernel;
+    if (!program.steps[step].is_kernel()) {
+      groups.push_back({levels[step], step, {}});
+      continue;
+    }
+    const Kernel& kernel = program.steps[step].kernel();
     const auto [entry, is_first] = open.try_emplace({levels[step], kernel.domain});
     if (is_first || !groups[entry->second].admits(kernel, capabilities)) {
       entry->second = groups.size();
-      groups.push_back({levels[step], {kernel.domain}});
+      groups.push_back({levels[step], step, {kernel.domain}});
     }
     groups[entry->second].merge(kernel, traffic);
+    groups[entry->second].last_step = step;
   }
 
   std::ranges::stable_sort(groups, std::greater{}, &Group::level);
-  program.steps.clear();
-  for (Group& group : groups) program.steps.push_back({group.finish()});
+  std::vector<Ranked> steps;
+  for (Group& group : groups) {
+    Program::Step& last = program.steps[group.last_step];
+    steps.push_back(
+        {last.is_kernel() ? Program::Step{group.finish()} : std::move(last), group.last_step});
+  }
+  program.steps = by_rank(std::move(steps), program.slots.size());
 }
 
 }  // namespace porcini

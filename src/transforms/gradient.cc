@@ -31,15 +31,55 @@ std::unordered_set<int> find_active(const Graph& graph, size_t first_node, const
   return active;
 }
 
+/// The nodes from `first_node` on, as their gradient rules are to see them: computed from the known
+/// outputs, wherever they read those.
+class Replay {
+ public:
+  Replay(Graph& graph, size_t first_node, const std::vector<Seed>& seeds) {
+    const size_t end = graph.nodes().size();
+    const int first_id =
+        first_node < end ? graph.nodes()[first_node].first_id : graph.value_count();
+    for (const Seed& seed : seeds) {
+      Value output = seed.output;
+      while (output.id() >= first_id && output.node->as<Reshape>() != nullptr) {
+        output = output.node->inputs[0];
+      }
+      if (seed.known && output.id() >= first_id) {
+        twins_.emplace(output.id(), reshape(*seed.known, output.shape()));
+      }
+    }
+    for (size_t i = first_node; i < end; ++i) {
+      const Node& node = graph.nodes()[i];
+      const Values inputs = twins_of(node.inputs);
+      nodes_.push_back(inputs == node.inputs ? &node : &graph.add(node.primitive, inputs));
+      for (const Value result : node.results()) {
+        twins_.try_emplace(result.id(), nodes_.back()->result(result.index));
+      }
+    }
+  }
+
+  const Node& node(size_t index) const { return *nodes_[index]; }
+
+  Values twins_of(Values values) const {
+    for (Value& value : values) {
+      if (const auto found = twins_.find(value.id()); found != twins_.end()) value = found->second;
+    }
+    return values;
+  }
+
+ private:
+  std::vector<const Node*> nodes_;
+  std::unordered_map<int, Value> twins_;
+};
+
 }  // namespace
 
-Values differentiate(size_t first_node, const Values& inputs, const Values& outputs,
-                     const Flow& flow) {
-  const Graph& graph = inputs[0].graph();
+Values differentiate(size_t first_node, const Values& inputs, const std::vector<Seed>& seeds) {
+  Graph& graph = inputs[0].graph();
   const std::unordered_set<int> active = find_active(graph, first_node, inputs);
   size_t next = graph.nodes().size();
+  const Replay replay(graph, first_node, seeds);
 
-  std::unordered_map<int, Value> known;
   std::unordered_map<int, Value> gradients;
   const auto accumulate = [&](Value of, Value term) {
     const auto [sum, is_first] = gradients.try_emplace(of.id(), term);
@@ -49,23 +89,20 @@ Values differentiate(size_t first_node, const Values& inputs, const Values& outp
   const auto gradient_of = [&](Value value) {
     return has_any(value) ? gradients[value.id()] : zeros_like(value);
   };
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    known[outputs[i].id()] = flow.y[i];
-    accumulate(outputs[i], flow.dy[i]);
+  for (const Seed& seed : seeds) {
+    if (seed.gradient) accumulate(seed.output, *seed.gradient);
   }
 
   while (next > first_node) {
     const Node& node = graph.nodes()[--next];
     if (std::ranges::none_of(node.results(), has_any)) continue;
-    Flow own;
-    for (const Value result : node.results()) {
-      own.y.push_back(known.try_emplace(result.id(), result).first->second);
-      own.dy.push_back(gradient_of(result));
-    }
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (!active.contains(node.inputs[i].id())) continue;
-      if (const Gradient term = node.primitive->gradient(node, i, own))
-        accumulate(node.inputs[i], *term);
+    Flow flow{replay.twins_of(node.results()), {}};
+    for (const Value result : node.results()) flow.dy.push_back(gradient_of(result));
+    std::vector<bool> wanted;
+    for (const Value input : node.inputs) wanted.push_back(active.contains(input.id()));
+    const auto terms = node.primitive->gradients(replay.node(next - first_node), wanted, flow);
+    for (size_t i = 0; i < terms.size(); ++i) {
+      if (wanted[i] && terms[i]) accumulate(node.inputs[i], *terms[i]);
     }
   }
 

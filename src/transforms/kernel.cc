@@ -14,8 +14,8 @@ int Kernel::add(Instruction instruction) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Kernel& kernel) {
-  static constexpr std::array names{"load",  "number",  "apply",  "gather",
-                                    "store", "scatter", "reduce", "arg_reduce"};
+  static constexpr std::array names{"load",  "position", "number", "apply",     "gather",
+                                    "store", "scatter",  "reduce", "arg_reduce"};
   out << "kernel over " << kernel.domain << '\n';
   for (size_t i = 0; i < kernel.instructions.size(); ++i) {
     const Instruction& step = kernel.instructions[i];

@@ -31,6 +31,8 @@ enum class Opcode : uint8_t {
 
   /// Reads `accesses[0]`.
   load,
+  /// Where `accesses[0]` would read, as an int64. Its offset is 0, and its slot has no memory.
+  position,
   /// The run-time number at `number`.
   number,
   /// `op` of `args`. Half precision reaches only `select`, and `cast` to or from float32. Bools
@@ -45,8 +47,7 @@ enum class Opcode : uint8_t {
   store,
   /// Writes it to `accesses[0]`, at the int64 `args[1]` along `indexed`, unless that is out of
   /// range. Along the axis where the access has stride 0, the last point wins; or, if `op` is add,
-  /// the
-  /// points are added to what is there, in order.
+  /// the points are added to what is there, in order.
   scatter,
   /// Folds it with `op` (add, multiply, maximum or minimum) along the axes where `accesses[0]` has
   /// stride 0. The result fills its slot. The dtype is never a half.
@@ -95,6 +96,8 @@ struct Capabilities {
   bool patterns = false;
   /// The reductions of one kernel may run along different axes.
   bool mixed_reductions = false;
+  /// It has a library for the routines that have definitions; otherwise those replace them.
+  bool library = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const Kernel& kernel);

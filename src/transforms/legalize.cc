@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ir/rewrite.h"
 #include "primitives/patterns.h"
 #include "primitives/views.h"
@@ -16,6 +18,17 @@ Value through_float32(const Pointwise& operation, Values inputs) {
   return cast(pointwise(operation.op, inputs), operation.result);
 }
 
+/// The libraries take float32, with elements.
+Values library_or_definition(Graph& graph, const Node& node, Values inputs, bool has_library) {
+  for (Value& input : inputs) input = widen(input);
+  const auto suits = [](Value x) { return x.dtype() == DType::f32 && x.size() > 0; };
+  Values results = has_library && as_routine(node) != nullptr && std::ranges::all_of(inputs, suits)
+                       ? replicate(graph, node, inputs)
+                       : dynamic_cast<const Definition&>(*node.primitive).define(inputs);
+  for (size_t i = 0; i < results.size(); ++i) results[i] = cast(results[i], node.types[i].dtype);
+  return results;
+}
+
 }  // namespace
 
 std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
@@ -29,6 +42,8 @@ std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
           (is_half(inputs[0].dtype()) || is_half(operation->result))) {
         return {through_float32(*operation, inputs)};
       }
+    } else if (dynamic_cast<const Definition*>(node.primitive.get()) != nullptr) {
+      return library_or_definition(result, node, inputs, capabilities.library);
     }
     return replicate(result, node, inputs);
   });

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "core/strides.h"
@@ -20,6 +21,8 @@ struct Place {
   Addressing at;
   /// It has its slot to itself, and the program may write there.
   bool owned = false;
+  /// It lies nowhere: each element is its own offset.
+  bool is_position = false;
 };
 
 /// The access that repeats a tensor of `shape` over the kernel's domain.
@@ -83,9 +86,10 @@ class Lowering {
       places_[result] = lower_view(*view, node.inputs[0]);
     } else if (node.as<Pointwise>() != nullptr) {
       places_[result] = lower_pointwise(node);
-    } else if (node.as<Iota>() != nullptr) {
-      places_[result] = Place{allocate(result.type(), {0}).slot, {0, {1}}};
-      program_.slots.back().is_iota = true;
+    } else if (const auto* iota = node.as<Iota>()) {
+      places_[result] = Place{allocate({DType::i64, {0}}, {0}).slot, {0, iota->steps}, false, true};
+    } else if (as_routine(node) != nullptr) {
+      lower_routine(node);
     } else if (node.as<Copy>() != nullptr) {
       places_[result] = copy(node.inputs[0], first_axes(result.rank()));
     } else if (const auto* reduce = node.as<Reduce>()) {
@@ -106,9 +110,9 @@ class Lowering {
   }
 
   Place lower_view(const View& view, Value x) {
-    Place base = place(x);
+    Place base = places_[x] ? *places_[x] : place(x);
     if (!view.locate(x.shape(), base.at)) base = copy(x, first_axes(x.rank()));
-    return {base.slot, *view.locate(x.shape(), base.at)};
+    return {base.slot, *view.locate(x.shape(), base.at), false, base.is_position};
   }
 
   Place lower_pointwise(const Node& node) {
@@ -120,6 +124,25 @@ class Lowering {
     const int value = compute(kernel, node);
     store(std::move(kernel), value, to);
     return to;
+  }
+
+  void lower_routine(const Node& node) {
+    RoutineCall call{std::static_pointer_cast<const Routine>(node.primitive), {}, {}};
+    const auto operand = [](Value value, const Place& home) {
+      return RoutineCall::Operand{home.slot, home.at.offset, value.type(), home.at.strides};
+    };
+    for (const Value x : node.inputs) {
+      const auto order =
+          call.routine->input_order(call.inputs.size(), x.shape(), place(x).at.strides);
+      if (order) places_[x] = copy(x, *order);  // Its next reader may well want the same.
+      call.inputs.push_back(operand(x, place(x)));
+    }
+    const Values results = node.results();
+    for (const Value y : results) {
+      places_[y] = allocate(y.type(), call.routine->result_order(y.rank()));
+      call.results.push_back(operand(y, *places_[y]));
+    }
+    if (std::ranges::any_of(results, &Value::size)) program_.steps.push_back({std::move(call)});
   }
 
   void lower_reduction(const Node& node, Opcode opcode, Op op) {
@@ -177,14 +200,13 @@ class Lowering {
   /// An instruction that reaches `table` at `indices`, whose axes start at `axis` of the domain.
   Instruction indexed(Kernel& kernel, Opcode opcode, Value table, const Place& home, int64_t axis,
                       Value indices) {
-    const Place list = place(indices);
+    const Place list = places_[indices] ? *places_[indices] : place(indices);
     Dims list_strides(kernel.domain.size(), 0);
     std::ranges::copy(list.at.strides, list_strides.begin() + axis);
-    const Access list_access{list.slot, list.at.offset, list_strides};
     const Dims strides = splice(home.at.strides, axis, Dims(indices.rank(), 0));
     return {.opcode = opcode,
             .dtype = table.dtype(),
-            .args = {kernel.add({Opcode::load, DType::i64, Op::cast, {}, {list_access}})},
+            .args = {load(kernel, DType::i64, list, {list.slot, list.at.offset, list_strides})},
             .accesses = {{home.slot, home.at.offset, strides}},
             .indexed = {table.shape()[axis], home.at.strides[axis]}};
   }
@@ -200,7 +222,8 @@ class Lowering {
   }
 
   bool has_order(Value x) const {
-    return places_[x] && is_unrepeated(x.shape(), places_[x]->at.strides);
+    return places_[x] && !places_[x]->is_position &&
+           is_unrepeated(x.shape(), places_[x]->at.strides);
   }
 
   /// A result follows its input's order in memory, so that channels-last stays channels-last.
@@ -214,8 +237,9 @@ class Lowering {
     return {slot, {0, packed_strides(type.shape, order)}, true};
   }
 
+  /// In memory.
   const Place& place(Value x) {
-    if (!places_[x]) places_[x] = copy(x, first_axes(x.rank()));
+    if (!places_[x] || places_[x]->is_position) places_[x] = copy(x, first_axes(x.rank()));
     return *places_[x];
   }
 
@@ -242,8 +266,18 @@ class Lowering {
   /// The instruction that yields `x`, repeated over the kernel's domain.
   int read(Kernel& kernel, Value x) {
     if (is_inline(x)) return compute(kernel, *x.node);
-    Access from = spread(kernel, place(x), x.shape());
-    return kernel.add({Opcode::load, x.dtype(), Op::cast, {}, {std::move(from)}});
+    return load(kernel, x.dtype(), *places_[x], spread(kernel, *places_[x], x.shape()));
+  }
+
+  int load(Kernel& kernel, DType dtype, const Place& home, Access from) {
+    if (!home.is_position)
+      return kernel.add({Opcode::load, dtype, Op::cast, {}, {std::move(from)}});
+    const int64_t first = std::exchange(from.offset, 0);
+    const int position = kernel.add({Opcode::position, dtype, Op::cast, {}, {std::move(from)}});
+    if (first == 0) return position;
+    const int offset = kernel.add(
+        {.opcode = Opcode::number, .dtype = dtype, .number = position_of(Number(first))});
+    return kernel.add({Opcode::apply, dtype, Op::add, {position, offset}});
   }
 
   int compute(Kernel& kernel, const Node& node) {

@@ -1,30 +1,39 @@
 #pragma once
 
 #include <iosfwd>
+#include <variant>
 
 #include "core/buffer.h"
 #include "core/scalar.h"
 #include "ir/graph.h"
 #include "transforms/kernel.h"
+#include "transforms/routine_call.h"
 
 namespace porcini {
 
-/// A graph as kernels that read and write numbered slots of memory.
+/// A graph as kernels and routines that read and write numbered slots of memory.
 struct Program {
   struct Slot {
     int64_t bytes;
     bool is_output = false;
     /// A later kernel writes over what an earlier one wrote, so its writers keep their order.
     bool is_overwritten = false;
-    /// No kernel writes it: it holds the int64s from 0 up.
-    bool is_iota = false;
+  };
+
+  struct Use {
+    int slot;
+    bool writes;
   };
 
   struct Step {
-    Kernel kernel;
+    std::variant<Kernel, RoutineCall> work;
     /// The slots that need memory from this step on, and those that need none after it.
     std::vector<int> acquire = {};
     std::vector<int> release = {};
+
+    bool is_kernel() const { return std::holds_alternative<Kernel>(work); }
+    const Kernel& kernel() const { return std::get<Kernel>(work); }
+    std::vector<Use> uses() const;
   };
 
   struct Output {
@@ -58,10 +67,14 @@ Program compile_program(const Graph& graph, const Arguments& arguments, Capabili
 /// Leaves only what a back end with these capabilities runs.
 std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities);
 
-/// Lays out every value, and makes a kernel of each node that computes or moves anything.
+/// Computes each reduction and routine once, however often the graph repeats it.
+std::unique_ptr<Graph> merge_repeats(const Graph& graph);
+
+/// Lays out every value, and makes a step of each node that computes or moves anything.
 Program lower(const Graph& graph, const Arguments& arguments);
 
 /// Merges kernels, so that a value passes between them in a register and is stored only if needed.
+/// The steps stay as near to the graph's order as that allows.
 void fuse(Program& program, Capabilities capabilities);
 
 /// Orders the kernel's axes as in memory, and merges those that every access steps through alike.

@@ -11,7 +11,7 @@ const TensorType matrix{DType::f32, {64, 48}};
 int64_t count_of(const Program& program, Opcode opcode) {
   int64_t count = 0;
   for (const Program::Step& step : program.steps) {
-    count += std::ranges::count(step.kernel.instructions, opcode, &Instruction::opcode);
+    count += std::ranges::count(step.kernel().instructions, opcode, &Instruction::opcode);
   }
   return count;
 }
@@ -20,7 +20,7 @@ TEST(Fusion, AChainIsOneKernelOverOneAxis) {
   const Program program = program_for(
       {matrix}, [](const Values& x) -> Values { return {maximum(x[0] * 2 + 1, x[0])}; });
   ASSERT_EQ(program.steps.size(), 1);
-  EXPECT_EQ(program.steps[0].kernel.domain, (Shape{3072}));
+  EXPECT_EQ(program.steps[0].kernel().domain, (Shape{3072}));
   EXPECT_EQ(count_of(program, Opcode::load), 1);
   EXPECT_EQ(count_of(program, Opcode::store), 1);
 }
@@ -61,7 +61,7 @@ TEST(Fusion, ALongChainIsCutIntoKernelsOfBoundedSize) {
   const Program program = program_for({matrix}, body);
   EXPECT_LT(program.steps.size(), 20);
   for (const Program::Step& step : program.steps) {
-    EXPECT_LE(step.kernel.instructions.size(), Kernel::max_instructions);
+    EXPECT_LE(step.kernel().instructions.size(), Kernel::max_instructions);
     EXPECT_LE(step.release.size(), 1);
   }
   EXPECT_EQ(numbers_of(evaluate({make_array({DType::f32, {2}}, {0, 5})}, body)[0]),

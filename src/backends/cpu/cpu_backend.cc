@@ -6,6 +6,7 @@
 
 #include "backends/cpu/allocator.h"
 #include "backends/cpu/interpreter.h"
+#include "backends/cpu/routines/routines.h"
 
 namespace porcini::cpu {
 namespace {
@@ -14,11 +15,14 @@ class CpuBackend final : public Backend {
  public:
   Device device() const override { return Device::cpu; }
   Capabilities capabilities() const override {
-    return {.patterns = true, .mixed_reductions = true};
+    return {.patterns = true, .mixed_reductions = true, .library = true};
   }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
     return std::make_unique<Interpreter>(kernel);
+  }
+  std::unique_ptr<CompiledKernel> compile(const RoutineCall& call) override {
+    return compile_routine(call);
   }
 
   std::shared_ptr<Buffer> allocate(int64_t bytes) override { return cpu::allocate(bytes); }

@@ -65,6 +65,18 @@ class Walker {
     registers_[aim.target] = const_cast<std::byte*>(numbers_[aim.number].data());
   }
 
+  void operator()(const Count& count) {
+    auto* out = reinterpret_cast<int64_t*>(registers_[count.target]);
+    const int64_t first = byte_offset(count.at) / size_of(DType::i64);
+    const Pitch pitch = count.at.pitch;
+    const int64_t columns = block_.columns;
+    for (int64_t row = 0; row < block_.rows; ++row, out += columns) {
+      const int64_t start = first + row * pitch.row;
+#pragma omp simd
+      for (int64_t i = 0; i < columns; ++i) out[i] = start + i * pitch.column;
+    }
+  }
+
   void operator()(const Pack& pack) {
     pack.loop(registers_[pack.target], dense(), address(pack.from), pack.from.pitch, block_);
   }
@@ -140,10 +152,14 @@ class Walker {
 
   Pitch dense() const { return {block_.columns, 1}; }
 
-  std::byte* address(const Cursor& cursor) const {
+  int64_t byte_offset(const Cursor& cursor) const {
     int64_t offset = cursor.offset;
     for (size_t i = 0; i < cursor.advance.size(); ++i) offset += index_[i] * cursor.advance[i];
-    return slots_[cursor.slot] + offset;
+    return offset;
+  }
+
+  std::byte* address(const Cursor& cursor) const {
+    return slots_[cursor.slot] + byte_offset(cursor);
   }
 
   int64_t to_next_block(const Cursor& cursor) const {

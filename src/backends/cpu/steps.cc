@@ -75,6 +75,9 @@ class Builder {
       emit(AimAtNumber{*result.single, instruction.number}, -1);
     } else if (instruction.opcode == Opcode::load) {
       load(index);
+    } else if (instruction.opcode == Opcode::position) {
+      const int target = target_for(index, false);
+      emit(Count{target, cursor(instruction)}, result.depth);
     } else if (instruction.opcode == Opcode::apply) {
       reads_in_place(instruction) ? pair_up(index) : apply(index);
     } else {

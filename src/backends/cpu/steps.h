@@ -27,6 +27,11 @@ struct AimAtNumber {
   int target;
   int number;
 };
+/// Fills a register with the offsets, in elements, at which a cursor would read.
+struct Count {
+  int target;
+  Cursor at;
+};
 struct Pack {
   CopyLoop loop;
   int target;
@@ -86,7 +91,8 @@ struct Fold {
 };
 
 struct Step {
-  std::variant<Aim, AimAtNumber, Pack, Deal, Unpack, Repeat, Map, Pairs, LookUp, Fold> action;
+  std::variant<Aim, AimAtNumber, Count, Pack, Deal, Unpack, Repeat, Map, Pairs, LookUp, Fold>
+      action;
   /// The innermost loop that its result depends on, or -1. It runs only when that loop, or one
   /// outside it, has moved on.
   int depth;

@@ -25,6 +25,7 @@ class CudaBackend final : public Backend {
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
     return make_launcher(kernel, modules_);
   }
+  std::unique_ptr<CompiledKernel> compile(const RoutineCall& /*call*/) override { return nullptr; }
   std::shared_ptr<Buffer> allocate(int64_t bytes) override { return context_.allocate(bytes); }
   void upload(std::byte* to, const std::byte* from_host, int64_t bytes) override {
     context_.upload(to, from_host, bytes);

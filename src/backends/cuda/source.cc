@@ -117,7 +117,7 @@ class Writer {
 
   void declare_transfer(int index) {
     const Transfer& transfer = structure_.transfers[index];
-    if (transfer.opcode == Opcode::gather || transfer.opcode == Opcode::scatter) return;
+    if (!transfer.has_pack()) return;
     const bool is_result = transfer.opcode >= Opcode::reduce;
     const int width = is_result ? structure_.results_per_item() : structure_.width;
     const char* type = type_name(transfer.dtype);
@@ -152,6 +152,8 @@ class Writer {
 
     switch (instruction.opcode) {
       case Opcode::load: return text(yield, "in.", element(position));
+      case Opcode::position:
+        return text(yield, "at.offsets[", transfer, "] + i * args.operands[", transfer, "].stride");
       case Opcode::number:
         return text(yield, "same_bits<", type, ">(args.numbers[", numbers_++, "])");
       case Opcode::apply:

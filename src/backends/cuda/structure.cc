@@ -77,8 +77,7 @@ void route_accesses(const Kernel& kernel, Structure& structure) {
 
 /// Whether the elements of a pack are adjacent.
 bool is_dense(const Transfer& transfer) {
-  return transfer.opcode != Opcode::gather && transfer.opcode != Opcode::scatter &&
-         transfer.access.strides.back() == transfer.siblings;
+  return transfer.has_pack() && transfer.access.strides.back() == transfer.siblings;
 }
 
 bool is_aligned(const Transfer& transfer, int width, Alignment slots) {

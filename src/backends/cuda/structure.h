@@ -28,6 +28,11 @@ struct Transfer {
   int siblings = 1;
   Pattern pattern = Pattern::strided;
 
+  /// Whether its elements move as packs. Those of a gather, a scatter or a position do not.
+  bool has_pack() const {
+    return opcode != Opcode::gather && opcode != Opcode::scatter && opcode != Opcode::position;
+  }
+
   /// What its address and its outer strides must be multiples of, to move as vectors.
   int64_t vector_alignment(int width) const {
     return word_bytes(size_of(dtype) * width * siblings);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "runtime/backend.h"
+
+namespace porcini::cpu {
+
+/// The first element of each input of a routine, and then of each result.
+struct Addresses {
+  std::span<std::byte* const> all;
+
+  template <class T>
+  T* at(size_t index) const {
+    return reinterpret_cast<T*>(all[index]);
+  }
+};
+
+/// Runs one `RoutineCall`. Several threads may do so at once, and it may raise.
+///
+/// Each file of this folder has a function `Runner NAME_runner(const RoutineCall&)`, which is
+/// listed in routines.cc. It gives an empty one for the routines of other families.
+using Runner = std::function<void(Addresses)>;
+
+std::unique_ptr<CompiledKernel> compile_routine(const RoutineCall& call);
+
+}  // namespace porcini::cpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "primitives/routine.h"
+
+namespace porcini {
+
+/// A routine with the places of its inputs and results. Some result has elements.
+struct RoutineCall {
+  struct Operand {
+    int slot;
+    /// In elements, as the strides are.
+    int64_t offset;
+    TensorType type;
+    Dims strides;
+  };
+
+  std::shared_ptr<const Routine> routine;
+  std::vector<Operand> inputs;
+  /// Each fills its slot.
+  std::vector<Operand> results;
+
+  /// The routine, if it is an `R`.
+  template <class R>
+  const R* as() const {
+    return dynamic_cast<const R*>(routine.get());
+  }
+};
+
+std::ostream& operator<<(std::ostream& out, const RoutineCall& call);
+
+}  // namespace porcini
