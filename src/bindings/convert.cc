@@ -88,6 +88,8 @@ Argument convert(nb::handle object, Takes takes, Inputs& inputs, int depth) {
     return *dtype;
   } else if (const nb::object number = plain(object); !number.type().is(object.type())) {
     return convert(number, takes, inputs, depth);
+  } else if (const std::optional<DType> widest = to_dtype(nb::getattr(object, "widest", object))) {
+    return *widest;  // A family of dtypes, such as `float_`.
   }
   return Unsupported{nb::inst_name(object).c_str()};
 }

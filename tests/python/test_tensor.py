@@ -185,4 +185,4 @@ def test_methods_that_differ_from_numpy():
     assert_same(run(lambda x: x.fill(3), x), np.full_like(x, 3))
     assert_same(run(lambda x: x[0].expand_as(x).expand_dims(0), x), f32([[[1, 5], [1, 5]]]))
     assert_same(run(lambda x: x.astype(ms.int32) / -2, x), np.int32([[0, -2], [-3, -1]]))
-    assert "(0, 2)" in refusal(ValueError, lambda x: x.swapaxes(0, 2), x)
+    assert "'axis2' is 2" in refusal(ValueError, lambda x: x.swapaxes(0, 2), x)

@@ -1,7 +1,7 @@
 """The tensor. Its arithmetic and comparisons are the engine's own type slots."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,19 @@ from numpy.typing import NDArray
 from mindspore.common import _numpy, _subscript
 from mindspore.common import dtype as mstype
 from mindspore.common._format import format_elements
-from mindspore.common._operators import apply
+from mindspore.common._methods import pointwise, products, reductions, selection, shapes
+from mindspore.common._methods.forwarded import Forwarded
+from mindspore.common._operators import apply, as_tensor
 from porcini import _core
 
-_Axes = int | Sequence[int] | None
+# These would call the tensor's method of their name, whose arguments or result are not NumPy's.
+_LEFT_TO_NUMPY = {
+    *(np.sum, np.prod, np.mean, np.var, np.std, np.all, np.any, np.nonzero),
+    *(np.max, np.min, np.amax, np.amin, np.ptp),
+}
 
 
-def _axes(axis: _Axes) -> int | Sequence[int]:
-    return () if axis is None else axis
-
-
-def _one_sequence(entries: tuple[Any, ...]) -> Sequence[int]:
-    """For methods that take `f(2, 3)` and `f((2, 3))` alike."""
-    return entries[0] if len(entries) == 1 and isinstance(entries[0], tuple | list) else entries
-
-
-class Tensor(_core.Tensor):
+class Tensor(Forwarded):
     """An array of one dtype, on whichever device last used it.
 
     It copies `input_data`. Python floats become float32 and ints int64; NumPy data keeps its dtype.
@@ -84,6 +81,8 @@ class Tensor(_core.Tensor):
     def dim(self) -> int:
         return self.ndim
 
+    ndimension = dim
+
     @property
     def size(self) -> int:
         return math.prod(self.shape)
@@ -114,6 +113,13 @@ class Tensor(_core.Tensor):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return self.asnumpy().astype(dtype or self.dtype.numpy, copy=bool(copy))
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: Any
+    ) -> Any:
+        if function in _LEFT_TO_NUMPY and args:
+            args = np.asarray(args[0]), *args[1:]
+        return np.empty(0).__array_function__(function, (np.ndarray,), args, kwargs)
 
     def _number(self, wanted: str) -> Any:
         if self.shape not in ((), (1,)):
@@ -180,7 +186,9 @@ class Tensor(_core.Tensor):
         """The tensor itself: an initializer has always run already."""
         return self
 
-    # Pointwise
+    to_tensor = init_data
+
+    # Arithmetic
 
     def __pos__(self) -> "Tensor":
         return self
@@ -191,105 +199,75 @@ class Tensor(_core.Tensor):
     def __invert__(self) -> "Tensor":
         return apply("Invert", self)
 
-    def abs(self) -> "Tensor":
+    def __abs__(self) -> "Tensor":
         return apply("Abs", self)
 
-    __abs__ = abs
+    def __round__(self) -> "Tensor":
+        return apply("Round", self)
 
-    def astype(self, dtype: Any, copy: bool = True) -> "Tensor":
-        dtype = mstype._checked("astype", dtype)
-        return apply("Cast", self, dtype) if copy or dtype is not self.dtype else self
+    def __matmul__(self, other: Any) -> "Tensor":
+        return products.matmul(self, as_tensor(other))
+
+    def __rmatmul__(self, other: Any) -> "Tensor":
+        return products.matmul(as_tensor(other), self)
 
     def copy(self) -> "Tensor":
         return apply("Identity", self)
 
-    def fill(self, value: Any) -> "Tensor":
-        """A new tensor of this one's type."""
-        return apply("Fill", self.dtype, self.shape, value)
+    def select(self, condition: "Tensor", y: Any) -> "Tensor":
+        """Its own element where `condition` is true, and that of `y` elsewhere."""
+        return apply("Select", condition, self, y)
 
-    def clip(self, xmin: Any, xmax: Any, dtype: Any = None) -> "Tensor":
-        """Either bound may be None."""
-        if xmin is None and xmax is None:
-            raise ValueError("clip: 'xmin' and 'xmax' are None; expected a bound.")
-        x = self if xmin is None else apply("Maximum", self, xmin)
-        x = x if xmax is None else apply("Minimum", x, xmax)
-        return x.astype(dtype or x.dtype, copy=False)
+    abs = __abs__
+    astype = pointwise.astype
+    clip = pointwise.clip
+    fill = pointwise.fill
+    masked_fill = pointwise.masked_fill
 
     # Shapes
-
-    def reshape(self, *shape: Any) -> "Tensor":
-        return apply("Reshape", self, _one_sequence(shape))
-
-    view = reshape
-
-    def ravel(self) -> "Tensor":
-        return self.reshape(self.size)
-
-    def flatten(self, order: str = "C") -> "Tensor":
-        if order not in ("C", "F"):
-            raise ValueError(f"flatten: 'order' is {order!r}; expected 'C' or 'F'.")
-        return (self if order == "C" else self.T).ravel()
-
-    def squeeze(self, axis: _Axes = None) -> "Tensor":
-        return apply("Squeeze", self, axis=tuple(axis) if isinstance(axis, list) else _axes(axis))
-
-    def expand_dims(self, axis: int) -> "Tensor":
-        return apply("ExpandDims", self, axis)
-
-    def expand_as(self, x: "Tensor") -> "Tensor":
-        if not isinstance(x, Tensor):
-            raise TypeError(f"expand_as: 'x' is of type {type(x).__name__}; expected a Tensor.")
-        return apply("BroadcastTo", self, shape=x.shape)
-
-    def transpose(self, *axes: Any) -> "Tensor":
-        """With no axes, it reverses them."""
-        reverses = not axes or axes[0] is None
-        return apply(
-            "Transpose", self, list(range(self.ndim))[::-1] if reverses else _one_sequence(axes)
-        )
 
     @property
     def T(self) -> "Tensor":  # noqa: N802
         return self.transpose()
 
-    def swapaxes(self, axis1: int, axis2: int) -> "Tensor":
-        order = list(range(self.ndim))
-        if not (-self.ndim <= axis1 < self.ndim and -self.ndim <= axis2 < self.ndim):
-            raise ValueError(
-                f"swapaxes: the axes are {axis1, axis2}; expected those of {self.shape}."
-            )
-        order[axis1], order[axis2] = order[axis2], order[axis1]
-        return self.transpose(order)
+    broadcast_to = shapes.broadcast_to
+    expand_as = shapes.expand_as
+    expand_dims = shapes.expand_dims
+    flatten = shapes.flatten
+    ravel = shapes.ravel
+    reshape = shapes.reshape
+    resize = shapes.resize
+    squeeze = shapes.squeeze
+    swapaxes = shapes.swapaxes
+    transpose = shapes.transpose
+    view = shapes.reshape
+
+    # Selection
+
+    choose = selection.choose
+    diagonal = selection.diagonal
+    item = selection.item
+    itemset = selection.itemset
+    narrow = selection.narrow
+    repeat = selection.repeat
+    searchsorted = selection.searchsorted
+    take = selection.take
 
     # Reductions
 
-    def sum(self, axis: _Axes = None, dtype: Any = None, keepdims: bool = False) -> "Tensor":
-        """Bools are counted in int32."""
-        x = self.astype(
-            dtype or (mstype.int32 if self.dtype is mstype.bool_ else self.dtype), False
-        )
-        return apply("ReduceSum", x, _axes(axis), keep_dims=keepdims)
-
-    def mean(self, axis: _Axes = (), keep_dims: bool = False) -> "Tensor":
-        return apply("ReduceMean", self, _axes(axis), keep_dims=keep_dims)
-
-    def max(self, axis: _Axes = None, keepdims: bool = False) -> "Tensor":
-        return apply("ReduceMax", self, _axes(axis), keep_dims=keepdims)
-
-    def min(self, axis: _Axes = None, keepdims: bool = False) -> "Tensor":
-        return apply("ReduceMin", self, _axes(axis), keep_dims=keepdims)
-
-    def all(self, axis: _Axes = (), keep_dims: bool = False) -> "Tensor":
-        return apply("ReduceAll", self.astype(bool, False), _axes(axis), keep_dims=keep_dims)
-
-    def any(self, axis: _Axes = (), keep_dims: bool = False) -> "Tensor":
-        return apply("ReduceAny", self.astype(bool, False), _axes(axis), keep_dims=keep_dims)
-
-    def argmax(self, axis: int | None = None) -> "Tensor":
-        return apply("Argmax", self.ravel() if axis is None else self, axis=axis or 0)
-
-    def argmin(self, axis: int | None = None) -> "Tensor":
-        return apply("Argmin", self.ravel() if axis is None else self, axis=axis or 0)
+    all = reductions.all_
+    any = reductions.any_
+    argmax = reductions.argmax
+    argmin = reductions.argmin
+    cumsum = reductions.cumsum
+    max = reductions.max_
+    mean = reductions.mean
+    min = reductions.min_
+    ptp = reductions.ptp
+    std = reductions.std
+    sum = reductions.sum_
+    trace = reductions.trace
+    var = reductions.var
 
 
 _core.adopt_surface(Tensor, mstype.all_types)

@@ -1,7 +1,12 @@
 """The operators, as classes and as functions."""
 
-from mindspore.ops import composite, functional, operations
+import builtins
+
+from mindspore.ops import composite, function, functional, operations
 from mindspore.ops.composite import *
 from mindspore.ops.functional import *
 from mindspore.ops.operations import *
 from mindspore.ops.primitive import Primitive, constexpr
+
+# In 1.7, `from mindspore.ops import *` leaves `max`, `range` and the other builtins alone.
+__all__ = [name for name in dir() if not name.startswith("_") and not hasattr(builtins, name)]

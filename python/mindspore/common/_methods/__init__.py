@@ -1,0 +1,1 @@
+"""The methods of `Tensor`, as functions of the tensor, by family."""

@@ -1,0 +1,225 @@
+"""Arithmetic, comparisons, elementary functions and reductions."""
+
+import math
+
+from mindspore.common import dtype as mstype
+from mindspore.common._checks import Axes, axis_of, require, require_dtype
+from mindspore.common._methods.pointwise import inexact
+from mindspore.common._methods.selection import INDEX_TYPES, slice_along
+from mindspore.common._operators import apply
+from mindspore.common.tensor import Tensor
+from mindspore.ops import operations as P  # noqa: N812
+from mindspore.ops.function._forwarding import function_of
+
+add = tensor_add = P.Add()
+sub = tensor_sub = P.Sub()
+mul = tensor_mul = P.Mul()
+div = tensor_div = P.RealDiv()
+floordiv = floor_div = tensor_floordiv = P.FloorDiv()
+floormod = floor_mod = remainder = tensor_mod = P.FloorMod()
+truncate_div = function_of("TruncateDiv", "x y")
+truncate_mod = function_of("TruncateMod", "x y")
+pow = pows = tensor_pow = P.Pow()
+maximum = P.Maximum()
+minimum = P.Minimum()
+addn = accumulate_n = P.AddN()
+addcdiv = function_of("Addcdiv", "input_data x1 x2 value")
+addcmul = function_of("Addcmul", "input_data x1 x2 value")
+lerp = function_of("Lerp", "start end weight")
+xdivy = function_of("Xdivy", "x y")
+xlogy = function_of("Xlogy", "x y")
+iou = function_of("IOU", "anchor_boxes gt_boxes")
+
+equal = P.Equal()
+ne = not_equal = P.NotEqual()
+less = tensor_lt = P.Less()
+le = tensor_le = P.LessEqual()
+gt = tensor_gt = P.Greater()
+ge = tensor_ge = P.GreaterEqual()
+approximate_equal = function_of("ApproximateEqual", "x y")
+isnan = P.IsNan()
+isfinite = P.IsFinite()
+logical_and = P.LogicalAnd()
+logical_or = P.LogicalOr()
+logical_not = P.LogicalNot()
+bitwise_and = P.BitwiseAnd()
+bitwise_or = P.BitwiseOr()
+bitwise_xor = P.BitwiseXor()
+invert = P.Invert()
+population_count = function_of("PopulationCount", "input_x")
+
+abs = absolute = P.Abs()
+neg = neg_tensor = P.Neg()
+inv = P.Reciprocal()
+square = P.Square()
+sqrt = P.Sqrt()
+floor = P.Floor()
+ceil = P.Ceil()
+round = P.Round()
+trunc = function_of("Trunc", "input_x")
+exp = tensor_exp = P.Exp()
+expm1 = tensor_expm1 = P.Expm1()
+log = P.Log()
+log1p = P.Log1p()
+sin = P.Sin()
+cos = P.Cos()
+tan = function_of("Tan")
+asin = function_of("Asin")
+acos = function_of("ACos")
+atan = function_of("Atan")
+atan2 = function_of("Atan2", "x y")
+sinh = function_of("Sinh")
+cosh = function_of("Cosh")
+tanh = P.Tanh()
+asinh = function_of("Asinh")
+acosh = function_of("Acosh")
+atanh = function_of("Atanh")
+erf = P.Erf()
+erfc = function_of("Erfc")
+bessel_i0 = function_of("BesselI0")
+bessel_i0e = function_of("BesselI0e")
+bessel_i1 = function_of("BesselI1")
+bessel_i1e = function_of("BesselI1e")
+
+reduce_sum = P.ReduceSum()
+reduce_mean = P.ReduceMean()
+reduce_max = P.ReduceMax()
+reduce_min = P.ReduceMin()
+reduce_prod = P.ReduceProd()
+mean, all, any = Tensor.mean, Tensor.all, Tensor.any
+max = function_of("ArgMaxWithValue")
+min = function_of("ArgMinWithValue")
+argmax = function_of("Argmax")
+argmin = function_of("Argmin")
+norm = function_of("LpNorm", "input_x")
+cumsum = function_of("CumSum", "x axis")
+cumprod = function_of("CumProd", "x axis")
+cummax = function_of("Cummax")
+
+
+def amax(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    return x.max(axis, keep_dims)
+
+
+def amin(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    return x.min(axis, keep_dims)
+
+
+def prod(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    return apply("ReduceProd", x, () if axis is None else axis, keep_dims=keep_dims)
+
+
+def std(
+    input_x: Tensor, axis: Axes = (), unbiased: bool = True, keep_dims: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The standard deviation, and the mean."""
+    return input_x.std(axis, int(unbiased), keep_dims), input_x.mean(axis, keep_dims)
+
+
+def logsumexp(x: Tensor, axis: Axes, keep_dims: bool = False) -> Tensor:
+    """log(sum(exp(x))), without overflow."""
+    peak = apply("StopGradient", x.max(axis, True))
+    peak = apply("Select", isfinite(peak), peak, 0)
+    total = log(exp(x - peak).sum(axis, keepdims=keep_dims))
+    return total + peak.reshape(total.shape)
+
+
+def median(
+    x: Tensor, global_median: bool = False, axis: int = 0, keep_dims: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The lower median along `axis`, or of all the elements, and its int64 index."""
+    x, axis = (x.ravel(), 0) if global_median else (x, axis_of("median", axis, x.ndim))
+    require("median", x.shape[axis] > 0, "some elements", x=x)
+    middle = (x.shape[axis] - 1) // 2
+    parts = (slice_along(each, axis, middle, middle + 1) for each in apply("Sort", x, axis=axis))
+    value, index = (part if keep_dims else part.squeeze(axis) for part in parts)
+    return value, index.astype(mstype.int64)
+
+
+def exp2(x: Tensor) -> Tensor:
+    return pow(2.0, x)
+
+
+def ldexp(x: Tensor, other: Tensor) -> Tensor:
+    return x * exp2(other)
+
+
+def log2(x: Tensor) -> Tensor:
+    return log(x) / math.log(2)
+
+
+def log10(x: Tensor) -> Tensor:
+    return log(x) / math.log(10)
+
+
+def logit(x: Tensor, eps: float | None = None) -> Tensor:
+    """log(x / (1 - x)), after clipping to [eps, 1 - eps]."""
+    x = x if eps is None or eps < 0 else x.clip(eps, 1 - eps)
+    return log(x / (1 - x))
+
+
+def logaddexp(x1: Tensor, x2: Tensor) -> Tensor:
+    """log(exp(x1) + exp(x2)), without overflow."""
+    peak = apply("StopGradient", maximum(x1, x2))
+    peak = apply("Select", isfinite(peak), peak, 0)
+    return peak + log(exp(x1 - peak) + exp(x2 - peak))
+
+
+def logaddexp2(x1: Tensor, x2: Tensor) -> Tensor:
+    return logaddexp(x1 * math.log(2), x2 * math.log(2)) / math.log(2)
+
+
+def deg2rad(x: Tensor) -> Tensor:
+    return x * (math.pi / 180)
+
+
+def rad2deg(x: Tensor) -> Tensor:
+    return x * (180 / math.pi)
+
+
+def frac(x: Tensor) -> Tensor:
+    """The part after the point, with the sign of `x`."""
+    return apply("Mod", x, 1)
+
+
+def hypot(x1: Tensor, x2: Tensor) -> Tensor:
+    """sqrt(x1² + x2²), without overflow."""
+    x1, x2 = inexact(x1), inexact(x2)
+    scale = apply("StopGradient", maximum(abs(x1), abs(x2)))
+    scale = apply("Select", isfinite(scale) & (scale > 0), scale, 1)
+    return scale * sqrt(square(x1 / scale) + square(x2 / scale))
+
+
+def heaviside(x: Tensor, values: Tensor) -> Tensor:
+    """0 below zero, 1 above it, and `values` at it."""
+    return apply("Select", x == 0, values, apply("Select", x != x, x, x > 0))  # noqa: PLR0124
+
+
+def gcd(x1: Tensor, x2: Tensor) -> Tensor:
+    """The greatest common divisor."""
+    require_dtype("gcd", INDEX_TYPES, "integers", x1=x1, x2=x2)
+    a, b = abs(x1), abs(x2)
+    # Euclid's algorithm takes at most 1.45 steps for each bit.
+    for _ in range(12 * maximum(a, b).itemsize):
+        done = b == 0
+        a, b = apply("Select", done, a, b), a % apply("Select", done, 1, b)
+    return a
+
+
+def lcm(x1: Tensor, x2: Tensor) -> Tensor:
+    """The least common multiple."""
+    return abs(x1 // maximum(gcd(x1, x2), 1) * x2)
+
+
+def isclose(
+    x1: Tensor, x2: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> Tensor:
+    """Whether |x1 - x2| is at most atol + rtol |x2|. An infinity is close only to itself."""
+    x1, x2 = inexact(x1), inexact(x2)
+    close = (x1 == x2) | (isfinite(x2) & (abs(x1 - x2) <= atol + rtol * abs(x2)))
+    return close | (isnan(x1) & isnan(x2)) if equal_nan else close
+
+
+def isreal(x: Tensor) -> Tensor:
+    """Whether the imaginary part is zero."""
+    return (apply("Imag", x) if x.dtype in mstype.complex_type else x.fill(0)) == 0
