@@ -33,6 +33,8 @@ def main() -> int:
     runner = commands.add_parser("run", help="run a script, with NumPy's old names restored")
     runner.add_argument("script")
     runner.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
+    checker = commands.add_parser("check", help="list the names a program uses and Porcini lacks")
+    checker.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
     commands.add_parser("doctor", help="say what this installation can use, and what is missing")
 
     options = parser.parse_args()
@@ -40,6 +42,10 @@ def main() -> int:
         from porcini._doctor import examine  # noqa: PLC0415 (a script may set OMP_NUM_THREADS first)
 
         return examine()
+    if options.command == "check":
+        from porcini._check import check  # noqa: PLC0415
+
+        return check(options.paths)
     if not Path(options.script).is_file():
         runner.error(f"there is no file {options.script!r}")
     return run(options.script, options.arguments)
