@@ -21,6 +21,8 @@
   X(cos, 1, floats, same)             \
   X(tanh, 1, floats, same)            \
   X(erf, 1, floats, same)             \
+  X(erfc, 1, floats, same)            \
+  X(lgamma, 1, floats, same)          \
   X(real, 1, complexes, part)         \
   X(imag, 1, complexes, part)         \
   X(magnitude, 1, complexes, part)    \
@@ -32,11 +34,15 @@
   X(mod, 2, reals, same)              \
   X(floor_mod, 2, reals, same)        \
   X(power, 2, reals, same)            \
+  X(atan2, 2, floats, same)           \
   X(maximum, 2, ordered, same)        \
   X(minimum, 2, ordered, same)        \
   X(bit_and, 2, bits, same)           \
   X(bit_or, 2, bits, same)            \
   X(bit_xor, 2, bits, same)           \
+  X(shift_left, 2, integers, same)    \
+  X(shift_right, 2, integers, same)   \
+  X(threefry, 2, words, same)         \
   X(complex, 2, wide_floats, complex) \
   X(equal, 2, all, boolean)           \
   X(not_equal, 2, all, boolean)       \
@@ -44,6 +50,10 @@
   X(less_equal, 2, ordered, boolean)
 
 namespace porcini {
+
+namespace dtypes {
+inline constexpr DTypeSet words{DType::u64};
+}  // namespace dtypes
 
 enum class Op : uint8_t {
 #define PORCINI_ENUMERATOR(name, ...) name,

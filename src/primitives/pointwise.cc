@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "primitives/reductions.h"
+#include "primitives/special.h"
 
 namespace porcini {
 namespace {
@@ -36,6 +37,8 @@ Gradient unary_gradient(Op op, Value x, Value y, Value dy) {
     case Op::cos: return -dy * pointwise(Op::sin, {x});
     case Op::tanh: return dy * (1 - y * y);
     case Op::erf: return dy * pointwise(Op::exp, {-x * x}) * (2 * std::numbers::inv_sqrtpi);
+    case Op::erfc: return -*unary_gradient(Op::erf, x, y, dy);
+    case Op::lgamma: return dy * digamma(x);
     case Op::cast: return cast(dy, x.dtype());
     default: return std::nullopt;
   }
@@ -47,6 +50,13 @@ Gradient power_gradient(bool of_base, Value base, Value exponent, Value y, Value
     return dy * exponent * binary(Op::power, base, select(equal(exponent, 0), 1, exponent - 1));
   if (!dtypes::floats.has(y.dtype())) return std::nullopt;
   return dy * y * pointwise(Op::log, {select(less(0, base), base, 1)});
+}
+
+/// The squares would overflow half precision.
+Value angle_gradient(bool of_rise, Value rise, Value run, Value dy) {
+  const Value y = widen(rise);
+  const Value x = widen(run);
+  return cast(widen(dy) * (of_rise ? x : -y) / (x * x + y * y), dy.dtype());
 }
 
 /// Of equal operands of a maximum or a minimum, the first gets the gradient. Those rules read
@@ -63,6 +73,7 @@ Gradient binary_gradient(Op op, bool of_first, Value a, Value b, Value y, Value 
     case Op::mod:
     case Op::floor_mod: return of_first ? dy : dy * ((y - a) / b);
     case Op::power: return power_gradient(of_first, a, b, y, dy);
+    case Op::atan2: return angle_gradient(of_first, a, b, dy);
     case Op::maximum: return routed(less(a, y));
     case Op::minimum: return routed(less(y, a));
     default: return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "ir/rewrite.h"
 #include "primitives/patterns.h"
+#include "primitives/special.h"
 #include "primitives/views.h"
 #include "transforms/program.h"
 
@@ -34,6 +35,7 @@ Values library_or_definition(Graph& graph, const Node& node, Values inputs, bool
 std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
   return rewritten(graph, [&](Graph& result, const Node& node, const Values& inputs) -> Values {
     if (node.as<Enter>() != nullptr || node.as<StopGradient>() != nullptr) return inputs;
+    if (node.as<WithSlope>() != nullptr) return {inputs[0]};
     if (const auto* operation = node.as<Pointwise>()) {
       if (is_pattern(operation->op) && !capabilities.patterns) {
         return {expand_pattern(operation->op, inputs)};

@@ -109,6 +109,9 @@ template <Float T> T sin(T x) { return ::sin(x); }
 template <Float T> T cos(T x) { return ::cos(x); }
 template <Float T> T tanh(T x) { return ::tanh(x); }
 template <Float T> T erf(T x) { return ::erf(x); }
+template <Float T> T erfc(T x) { return ::erfc(x); }
+template <Float T> T lgamma(T x) { return ::lgamma(x); }
+template <Float T> T atan2(T y, T x) { return ::atan2(y, x); }
 template <Float T> T power(T a, T b) { return b == 2 ? a * a : ::pow(a, b); }
 template <Float T> T divide(T a, T b) { return a / b; }
 template <Float T> T mod(T a, T b) { return ::fmod(a, b); }
@@ -185,6 +188,47 @@ T power(T base, T exponent) {
     base = multiply(base, base);
   }
   return result;
+}
+
+/// In both shifts, a count that is negative or beyond the width shifts every bit out.
+template <Integer T>
+T shift_left(T x, T count) {
+  return wrapping(count) < 8 * sizeof(T) ? T(wrapping(x) << count) : T(0);
+}
+
+template <Integer T>
+T shift_right(T x, T count) {
+  return wrapping(count) < 8 * sizeof(T) ? T(x >> count) : T(is_negative(x) ? -1 : 0);
+}
+
+/// Threefry-2x32 with 20 rounds (Salmon and others, "Parallel random numbers: as easy as 1, 2, 3").
+/// Its results pass BigCrush, whether the key or the counter runs.
+template <Integer T>
+requires(sizeof(T) == 8 && !is_signed<T>) T threefry(T key, T counter) {
+  const u32 key0 = u32(key);
+  const u32 key1 = u32(key >> 32);
+  const u32 key2 = key0 ^ key1 ^ 0x1bd11bda;
+  u32 a = u32(counter) + key0;
+  u32 b = u32(counter >> 32) + key1;
+  const auto round = [&](int turn) {
+    a += b;
+    b = (b << turn | b >> (32 - turn)) ^ a;
+  };
+  const auto four_rounds = [&](u32 count, u32 first_key, u32 second_key) {
+    const bool is_odd = count % 2 == 1;
+    round(is_odd ? 13 : 17);
+    round(is_odd ? 15 : 29);
+    round(is_odd ? 26 : 16);
+    round(is_odd ? 6 : 24);
+    a += first_key;
+    b += second_key + count;
+  };
+  four_rounds(1, key1, key2);
+  four_rounds(2, key2, key0);
+  four_rounds(3, key0, key1);
+  four_rounds(4, key1, key2);
+  four_rounds(5, key2, key0);
+  return u64{b} << 32 | a;
 }
 
 /// Whether an arg-reduction that holds `best` takes a later `x` instead.

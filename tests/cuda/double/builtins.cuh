@@ -55,7 +55,8 @@ inline void atomicMax(unsigned* address, unsigned word) {
   inline double name(double a, double b) { return __builtin_##name(a, b); }
 // clang-format off
 UNARY(fabs) UNARY(floor) UNARY(ceil) UNARY(rint) UNARY(sqrt) UNARY(exp) UNARY(expm1) UNARY(log)
-UNARY(log1p) UNARY(sin) UNARY(cos) UNARY(tanh) UNARY(erf) BINARY(pow) BINARY(fmod) BINARY(hypot)
+UNARY(log1p) UNARY(sin) UNARY(cos) UNARY(tanh) UNARY(erf) UNARY(erfc) UNARY(lgamma)
+BINARY(atan2) BINARY(pow) BINARY(fmod) BINARY(hypot)
 #undef UNARY
 #undef BINARY
 
