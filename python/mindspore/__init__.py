@@ -3,7 +3,18 @@
 import importlib
 from types import ModuleType
 
-from mindspore import common, context, log, nn, ops, parallel, train
+from mindspore import (
+    common,
+    communication,
+    context,
+    log,
+    mindrecord,
+    nn,
+    ops,
+    parallel,
+    profiler,
+    train,
+)
 from mindspore.common import *
 from mindspore.context import (
     GRAPH_MODE,
@@ -15,6 +26,7 @@ from mindspore.context import (
     set_auto_parallel_context,
     set_context,
 )
+from mindspore.profiler import Profiler
 from mindspore.train import *
 
 __version__ = "1.7.0"

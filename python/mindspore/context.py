@@ -3,6 +3,7 @@
 from typing import Any
 
 from mindspore._options import Option, Options
+from mindspore._unimplemented import unimplemented_names
 from mindspore.parallel._auto_parallel_context import (
     ParallelMode,
     get_auto_parallel_context,
@@ -21,6 +22,10 @@ __all__ = [
     "set_auto_parallel_context",
     "set_context",
 ]
+
+__getattr__ = unimplemented_names(
+    __name__, "get_fl_context get_ps_context reset_ps_context set_fl_context set_ps_context"
+)
 
 GRAPH_MODE = 0
 PYNATIVE_MODE = 1

@@ -199,7 +199,7 @@ def schedule_without_optimizer():
         (lambda: CheckpointConfig(enc_key=b"key"), NotImplementedError, "encryption"),
         (lambda: ModelCheckpoint("a/b"), ValueError, "ModelCheckpoint: 'prefix' is 'a/b'"),
         (lambda: ModelCheckpoint(config={}), TypeError, "expected CheckpointConfig"),
-        (lambda: SummaryCollector("logs"), NotImplementedError, "summaries are not implemented"),
+        (lambda: SummaryCollector("logs"), NotImplementedError, "is not implemented"),
     ],
 )
 def test_bad_input(action, error, message):

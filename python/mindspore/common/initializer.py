@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +14,19 @@ from mindspore.common.tensor import Tensor
 
 __all__ = [
     "Constant",
+    "Dirac",
     "HeNormal",
     "HeUniform",
+    "Identity",
     "Initializer",
     "Normal",
     "One",
+    "Orthogonal",
+    "Sparse",
     "TruncatedNormal",
     "Uniform",
+    "VarianceScaling",
+    "XavierNormal",
     "XavierUniform",
     "Zero",
     "initializer",
@@ -35,6 +41,12 @@ class Initializer:
 
     def _initialize(self, arr: NDArray[Any]) -> None:
         raise NotImplementedError(f"{type(self).__name__} does not define _initialize.")
+
+    def _require_rank(self, arr: NDArray[Any], *ranks: int) -> None:
+        if arr.ndim not in ranks:
+            raise ValueError(
+                f"{type(self).__name__}: the shape is {arr.shape}; expected a rank in {ranks}."
+            )
 
     def __call__(self, arr: NDArray[Any]) -> None:
         self._initialize(arr)
@@ -131,6 +143,94 @@ class XavierUniform(Initializer):
         Uniform(self.gain * math.sqrt(6 / sum(_calculate_fan_in_and_fan_out(arr.shape))))(arr)
 
 
+class XavierNormal(XavierUniform):
+    """Normal, with the variance of `XavierUniform`."""
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        Normal(self.gain * math.sqrt(2 / sum(_calculate_fan_in_and_fan_out(arr.shape))))(arr)
+
+
+class VarianceScaling(Initializer):
+    """Has the variance `scale` divided by the fan that `mode` names."""
+
+    _MODES = ("fan_in", "fan_out", "fan_avg")
+    # Each kind, and the standard deviation that it has for a setting of 1.
+    _DISTRIBUTIONS: ClassVar[dict[str, tuple[Any, float]]] = {
+        "uniform": (Uniform, math.sqrt(1 / 3)),
+        "untruncated_normal": (Normal, 1.0),
+        "truncated_normal": (TruncatedNormal, 0.879626),
+    }
+
+    def __init__(
+        self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal"
+    ) -> None:
+        super().__init__(scale=scale, mode=mode, distribution=distribution)
+        if scale <= 0 or mode not in self._MODES or distribution not in self._DISTRIBUTIONS:
+            raise ValueError(
+                f"VarianceScaling: got {scale}, {mode!r} and {distribution!r}; expected a 'scale' "
+                f"above 0, one of {list(self._MODES)} and one of {list(self._DISTRIBUTIONS)}."
+            )
+        self.scale, self.mode, self.distribution = scale, mode, distribution
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        fans = _calculate_fan_in_and_fan_out(arr.shape)
+        fan = (*fans, sum(fans) / 2)[self._MODES.index(self.mode)]
+        kind, deviation = self._DISTRIBUTIONS[self.distribution]
+        kind(math.sqrt(self.scale / max(fan, 1)) / deviation)(arr)
+
+
+class Identity(Initializer):
+    """A matrix with ones on its diagonal."""
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        self._require_rank(arr, 2)
+        arr[...] = np.eye(*arr.shape)
+
+
+class Dirac(Initializer):
+    """A convolution's weight that passes each input channel through, in each of `groups`."""
+
+    def __init__(self, groups: int = 1) -> None:
+        super().__init__(groups=groups)
+        self.groups = groups
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        self._require_rank(arr, 3, 4, 5)
+        outputs, inputs, *window = arr.shape
+        if outputs % self.groups:
+            raise ValueError(f"Dirac: 'groups' is {self.groups}; expected a divisor of {outputs}.")
+        centres = (..., *(extent // 2 for extent in window))
+        arr[...] = 0
+        arr[centres] = np.tile(np.eye(outputs // self.groups, inputs), (self.groups, 1))
+
+
+class Sparse(Initializer):
+    """A normal matrix in which the share `sparsity` of each column is zero."""
+
+    def __init__(self, sparsity: float, sigma: float = 0.01) -> None:
+        super().__init__(sparsity=sparsity, sigma=sigma)
+        self.sparsity, self.sigma = sparsity, sigma
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        self._require_rank(arr, 2)
+        Normal(self.sigma)(arr)
+        places = np.random.random(arr.shape).argsort(axis=0)
+        arr[places < self.sparsity * len(arr)] = 0
+
+
+class Orthogonal(Initializer):
+    """`gain` times a random matrix of orthonormal rows or columns. A row spans the later axes."""
+
+    def __init__(self, gain: float = 1.0) -> None:
+        super().__init__(gain=gain)
+        self.gain = gain
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        columns, _ = _calculate_fan_in_and_fan_out(arr.shape)
+        left, _, right = np.linalg.svd(np.random.randn(len(arr), columns), full_matrices=False)
+        arr[...] = self.gain * (left @ right).reshape(arr.shape)
+
+
 class _He(Initializer):
     def __init__(
         self, negative_slope: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
@@ -174,19 +274,7 @@ class HeNormal(_He):
 _BY_NAME: dict[str, type[Initializer]] = {
     "zeros": Zero,
     "ones": One,
-    **{
-        kind.__name__.lower(): kind
-        for kind in (
-            Zero,
-            One,
-            Uniform,
-            Normal,
-            TruncatedNormal,
-            XavierUniform,
-            HeUniform,
-            HeNormal,
-        )
-    },
+    **{name.lower(): globals()[name] for name in __all__ if name.lower() != "initializer"},
 }
 
 

@@ -1,4 +1,4 @@
-"""Checks of arguments, and errors for what is not implemented."""
+"""Checks of arguments."""
 
 import math
 import numbers
@@ -92,23 +92,3 @@ class Check:
         for name, value in arguments.items():
             if value is not None:
                 raise NotImplementedError(f"{self.subject}: {name!r} is not implemented.")
-
-
-def refusal(name: str) -> Callable[..., NoReturn]:
-    """A function that says that `name` is not implemented."""
-
-    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError(f"{name} is not implemented in Porcini.")
-
-    return refuse
-
-
-def unimplemented_names(module: str, names: str) -> Callable[[str], type]:
-    """A module's `__getattr__`, with which `names` can be imported but raise when they are used."""
-
-    def lookup(name: str) -> type:
-        if name not in names.split():
-            raise AttributeError(f"module {module!r} has no attribute {name!r}")
-        return type(name, (), {"__init__": refusal(f"{module}.{name}")})
-
-    return lookup

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mindspore.dataset._checks import Check, unimplemented_names
+from mindspore._unimplemented import unimplemented_names
+from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import Array
 
 

@@ -1,6 +1,16 @@
 """The parts that networks are built from."""
 
-from mindspore.nn import dynamic_lr, layer, learning_rate_schedule, loss, metrics, optim, wrap
+from mindspore._unimplemented import unimplemented_names
+from mindspore.nn import (
+    dynamic_lr,
+    layer,
+    learning_rate_schedule,
+    loss,
+    metrics,
+    optim,
+    transformer,
+    wrap,
+)
 from mindspore.nn.cell import Cell
 from mindspore.nn.dynamic_lr import *
 from mindspore.nn.grad import Jvp, Vjp
@@ -19,3 +29,9 @@ __all__ += loss.__all__
 __all__ += metrics.__all__
 __all__ += optim.__all__
 __all__ += wrap.__all__
+
+__getattr__ = unimplemented_names(
+    __name__,
+    f"""AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
+    EmbeddingThor GlobalBatchNorm GraphCell SyncBatchNorm thor {transformer._NAMES}""",
+)

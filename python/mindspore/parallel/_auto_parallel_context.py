@@ -1,5 +1,7 @@
 """The settings of parallel execution."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from mindspore._options import Option, Options
@@ -110,6 +112,30 @@ def get_auto_parallel_context(attr_key: str) -> Any:
 def reset_auto_parallel_context() -> None:
     """Restores every option of `set_auto_parallel_context`."""
     settings.reset()
+
+
+class _Accessors:
+    """Has `get_<option>()` and `set_<option>(value)` for each option."""
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        verb, _, option = name.partition("_")
+        if verb == "get":
+            return functools.partial(get_auto_parallel_context, option)
+        if verb == "set":
+            return lambda value: set_auto_parallel_context(**{option: value})
+        raise AttributeError(f"auto_parallel_context() has no attribute {name!r}")
+
+    def get_device_num_is_set(self) -> bool:
+        return bool(self.get_device_num() > 1)
+
+    def set_all_reduce_fusion_split_indices(self, indices: list[int], group: str = "") -> None:
+        self.set_all_reduce_fusion_config(indices)
+
+    def get_all_reduce_fusion_split_indices(self, group: str = "") -> Any:
+        return self.get_all_reduce_fusion_config()
+
+
+auto_parallel_context = _Accessors
 
 
 def set_algo_parameters(**options: Any) -> None:

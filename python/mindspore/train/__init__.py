@@ -1,7 +1,8 @@
 """Training and evaluating a network, and saving what it has learnt."""
 
-from mindspore.train import amp, callback
+from mindspore.train import amp, callback, serialization, summary, train_thor
 from mindspore.train.amp import build_train_network
+from mindspore.train.dataset_helper import DatasetHelper, connect_network_with_dataset
 from mindspore.train.loss_scale_manager import (
     DynamicLossScaleManager,
     FixedLossScaleManager,
@@ -11,13 +12,17 @@ from mindspore.train.model import Model
 from mindspore.train.serialization import load_checkpoint, load_param_into_net, save_checkpoint
 
 __all__ = [
+    "DatasetHelper",
     "DynamicLossScaleManager",
     "FixedLossScaleManager",
     "LossScaleManager",
     "Model",
     "amp",
     "build_train_network",
+    "connect_network_with_dataset",
     "load_checkpoint",
     "load_param_into_net",
     "save_checkpoint",
 ]
+__all__ += list(serialization._UNIMPLEMENTED.split())
+__getattr__ = serialization.__getattr__

@@ -24,14 +24,14 @@ def _reading(dataset: Any, epochs: int) -> Iterator[Iterable[Batch]]:
             batches.stop()
 
 
-def _cycle(batches: Iterable[Batch]) -> Iterator[Batch]:
+def cycle(batches: Iterable[Batch]) -> Iterator[Batch]:
     """One epoch after another."""
     while True:
         batch = None
         for batch in batches:
             yield batch
         if batch is None:
-            raise RuntimeError("Model.train: the dataset ran dry; expected rows in every epoch.")
+            raise RuntimeError("The dataset ran dry; expected rows in every epoch.")
 
 
 class Training:
@@ -52,7 +52,7 @@ class Training:
             _reading(params.train_dataset, -1 if self._sinks else epochs) as batches,
             progress(epochs, params.batch_num) as report,
         ):
-            stream = _cycle(batches)
+            stream = cycle(batches)
             self._callback.begin(self._run)
             for params.cur_epoch_num in range(1, epochs + 1):
                 self._callback.epoch_begin(self._run)

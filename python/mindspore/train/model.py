@@ -6,6 +6,7 @@ from typing import Any
 
 from mindspore import context, nn
 from mindspore.common.tensor import Tensor
+from mindspore.context import ParallelMode
 from mindspore.nn.metrics import Loss, Metric, get_metrics
 from mindspore.train import _loops, _modes, amp
 from mindspore.train._checks import Check
@@ -43,7 +44,7 @@ class Model:
         check.types(Callable, type(None), loss_fn=loss_fn)
         self._parallel_mode = context.get_auto_parallel_context("parallel_mode")
         self._device_number = context.get_auto_parallel_context("device_num")
-        if self._parallel_mode != context.ParallelMode.STAND_ALONE:
+        if self._parallel_mode != ParallelMode.STAND_ALONE:
             feature = f"{self._parallel_mode} over real ranks"
             check.unimplemented("device_num", self._device_number, feature, 1)
 
@@ -132,6 +133,16 @@ class Model:
         step = functools.partial(self._train_step, sinks=params.dataset_sink_mode)
         with _modes.training(self._train_network), manager:
             _loops.Training(step, manager, RunContext(params)).run()
+
+    def build(
+        self,
+        train_dataset: Any = None,
+        valid_dataset: Any = None,
+        sink_size: int = -1,
+        epoch: int = 1,
+        jit_config: Any = None,
+    ) -> None:
+        """Does nothing ahead of time: each graph is compiled at its first step."""
 
     def _train_step(self, batch: _loops.Batch, sinks: bool) -> Any:
         if self._loss_fn is not None:

@@ -13,10 +13,15 @@ from typing import Any
 import numpy as np
 
 from mindspore import log
+from mindspore._unimplemented import unimplemented_names
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.train._arguments import Checker
 from mindspore.train._restore import restore
+
+_UNIMPLEMENTED = """build_searched_strategy export load load_distributed_checkpoint
+    merge_sliced_parameter parse_print restore_group_info_list"""
+__getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
 
 _SUFFIX = ".ckpt"
 _SAVING_THREAD = "asyn_save_ckpt"  # Programs look for a thread of this name.

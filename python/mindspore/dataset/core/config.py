@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from mindspore._options import Option, Options
+from mindspore._unimplemented import unimplemented_names
 from mindspore.common import seed as global_seed
-from mindspore.dataset import _checks, _random
+from mindspore.dataset import _random
 
 _DEFAULT_SEED = 5489
 _POSITIVE = range(1, 2**31)
@@ -117,4 +118,4 @@ get_monitor_sampling_interval = _getter("monitor_sampling_interval")
 get_multiprocessing_timeout_interval = _getter("multiprocessing_timeout_interval")
 get_numa_enable = _getter("numa_enable")
 
-__getattr__ = _checks.unimplemented_names(__name__, "load set_sending_batches")
+__getattr__ = unimplemented_names(__name__, "load set_sending_batches")

@@ -1,6 +1,6 @@
 """The datasets and samplers."""
 
-from mindspore.dataset._checks import unimplemented_names
+from mindspore._unimplemented import unimplemented_names
 from mindspore.dataset.engine._batching import BatchInfo
 from mindspore.dataset.engine._indexed import MappableDataset
 from mindspore.dataset.engine.datasets import Dataset, zip

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mindspore.dataset._checks import Check, refusal
+from mindspore._unimplemented import refusal
+from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import Array, Row
 from mindspore.dataset.engine import _stages
 from mindspore.dataset.engine._batching import Batch, BatchInfo, Padding

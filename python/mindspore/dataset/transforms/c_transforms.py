@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mindspore._unimplemented import unimplemented_names
 from mindspore.common import dtype as mstype
-from mindspore.dataset._checks import Check, unimplemented_names
+from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import Array, as_array
 from mindspore.dataset.transforms._base import StackTransform, Transform, ValueTransform, padded
 from mindspore.dataset.transforms._compose import Compose, RandomApply, RandomChoice

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from mindspore.dataset._checks import Check, unimplemented_names
+from mindspore._unimplemented import unimplemented_names
+from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import Array
 from mindspore.dataset.transforms._base import StackTransform, ValueTransform
 from mindspore.dataset.vision._colour import (

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageEnhance
 
+from mindspore._unimplemented import unimplemented_names
 from mindspore.common import dtype as mstype
-from mindspore.dataset._checks import unimplemented_names
 from mindspore.dataset._random import generator
 from mindspore.dataset._rows import Array
 from mindspore.dataset.transforms._base import StackTransform, ValueTransform

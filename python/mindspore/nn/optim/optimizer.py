@@ -198,6 +198,11 @@ class Optimizer(Cell):
         return gradients
 
 
+def opt_init_args_register(fn: Callable[..., None]) -> Callable[..., None]:
+    """Leaves `__init__` as it is. MindSpore notes the arguments, for boosting to make a copy."""
+    return fn
+
+
 def _decays(parameter: Parameter) -> bool:
     """Without groups, the scales and shifts of normalisation layers are known by their names."""
     return "beta" not in parameter.name and "gamma" not in parameter.name

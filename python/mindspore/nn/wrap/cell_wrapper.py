@@ -4,12 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from mindspore import ops
+from mindspore._unimplemented import unimplemented_names
 from mindspore.common import _autodiff
 from mindspore.common import dtype as mstype
+from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.context import ParallelMode, get_auto_parallel_context
 from mindspore.nn._hyperparameters import Check
 from mindspore.nn.cell import Cell
+
+__getattr__ = unimplemented_names(__name__, "GetNextSingleOp")
 
 _Function = Callable[..., Any]
 
@@ -82,6 +86,96 @@ class TrainOneStepCell(Cell):
         gradients = self.grad(self.network, self.weights)(*inputs, self.sens)
         self.optimizer(self.grad_reducer(gradients))
         return loss
+
+
+class WithGradCell(Cell):
+    """Returns the gradients of the network's trainable parameters, and puts it in training mode."""
+
+    def __init__(self, network: Cell, loss_fn: _Function | None = None, sens: Any = None) -> None:
+        super().__init__(auto_prefix=False)
+        self.network, self.loss_fn, self.sens = network, loss_fn, sens
+        self.weights = ParameterTuple(network.trainable_params())
+        self.grad = ops.GradOperation(get_by_list=True, sens_param=sens is not None)
+        self.network_with_loss = network if loss_fn is None else WithLossCell(network, loss_fn)
+        self.network_with_loss.set_train()
+
+    def construct(self, *inputs: Any) -> Any:
+        seed = () if self.sens is None else (self.sens,)
+        return self.grad(self.network_with_loss, self.weights)(*inputs, *seed)
+
+
+class ForwardValueAndGrad(Cell):
+    """Returns the network's result, and its gradients as `GradOperation` gives them."""
+
+    def __init__(
+        self,
+        network: _Function,
+        weights: ParameterTuple | None = None,
+        get_all: bool = False,
+        get_by_list: bool = False,
+        sens_param: bool = False,
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        check = Check(self.cls_name)
+        if not callable(network):
+            raise TypeError(check.message("network", network, "a Cell or a function"))
+        self.network = network.set_grad() if isinstance(network, Cell) else network
+        self.get_all = check.flag("get_all", get_all)
+        self.get_by_list = check.flag("get_by_list", get_by_list)
+        self.weights = check.instance("weights", weights, ParameterTuple) if get_by_list else None
+        self.sens_param = sens_param
+        self.grad = ops.GradOperation(get_all, get_by_list, sens_param)
+
+    def construct(self, *inputs: Any) -> tuple[Any, Any]:
+        result = self.network(*(inputs[:-1] if self.sens_param else inputs))
+        return result, self.grad(self.network, self.weights)(*inputs)
+
+
+class ParameterUpdate(Cell):
+    """Assigns its input to `param`, and returns it."""
+
+    def __init__(self, param: Parameter) -> None:
+        super().__init__(auto_prefix=False)
+        self._param = Check(self.cls_name).instance("param", param, Parameter)
+
+    def construct(self, x: Tensor) -> Tensor:
+        ops.assign(self._param, x)
+        return x
+
+
+class _VirtualDatasetCell(Cell):
+    """Calls `backbone`. MindSpore marks a partitioned network's inputs with it."""
+
+    def __init__(self, backbone: _Function) -> None:
+        super().__init__(auto_prefix=False)
+        self._backbone = backbone
+
+    def construct(self, *inputs: Any) -> Any:
+        return self._backbone(*inputs)
+
+
+VirtualDatasetCellTriple = _VirtualDatasetCell
+
+
+class PipelineCell(Cell):
+    """Cuts each input's batch into `micro_size` equal parts, and sums the network's results."""
+
+    def __init__(self, network: _Function, micro_size: int) -> None:
+        super().__init__(auto_prefix=False)
+        self.network = network
+        self.micro_size = Check(self.cls_name).count("micro_size", micro_size)
+        self.split = ops.Split(0, micro_size)
+
+    def construct(self, *inputs: Tensor) -> Any:
+        parts = zip(*map(self.split, inputs), strict=True)
+        return ops.addn([self.network(*part) for part in parts])
+
+
+class MicroBatchInterleaved(PipelineCell):
+    """A `PipelineCell` of `interleave_num` parts."""
+
+    def __init__(self, network: _Function, interleave_num: int = 2) -> None:
+        super().__init__(network, interleave_num)
 
 
 def _float32_if_float(x: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import sys
 
+from mindspore.ops.operations._collectives import *
 from mindspore.ops.operations._control import *
 from mindspore.ops.operations._host import *
 from mindspore.ops.operations._registered import *

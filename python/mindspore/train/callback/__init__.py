@@ -1,5 +1,6 @@
 """Code that `Model` runs at the start and end of a run, an epoch or a step."""
 
+from mindspore._unimplemented import unimplemented_names
 from mindspore.train.callback._callback import Callback, RunContext
 from mindspore.train.callback._callback import CallbackManager as _CallbackManager
 from mindspore.train.callback._callback import InternalCallbackParam as _InternalCallbackParam
@@ -7,7 +8,6 @@ from mindspore.train.callback._checkpoint import ModelCheckpoint
 from mindspore.train.callback._checkpoint_config import CheckpointConfig
 from mindspore.train.callback._lr_scheduler_callback import LearningRateScheduler
 from mindspore.train.callback._monitors import LossMonitor, TimeMonitor
-from mindspore.train.callback._summary_collector import SummaryCollector
 
 __all__ = [
     "Callback",
@@ -16,6 +16,9 @@ __all__ = [
     "LossMonitor",
     "ModelCheckpoint",
     "RunContext",
-    "SummaryCollector",
     "TimeMonitor",
 ]
+
+__getattr__ = unimplemented_names(
+    __name__, "FederatedLearningManager SummaryCollector SummaryLandscape"
+)

@@ -1,0 +1,36 @@
+"""The operators between real ranks. A cell may hold one that it never calls."""
+
+from typing import Any
+
+from mindspore._unimplemented import Unimplemented, refusal
+from mindspore.ops.primitive import Primitive
+
+_NAMES = (
+    "AllGather",
+    "AllReduce",
+    "AlltoAll",
+    "Broadcast",
+    "NeighborExchange",
+    "NeighborExchangeV2",
+    "ReduceScatter",
+)
+__all__ = ["ReduceOp"]
+
+
+class ReduceOp:
+    """How a collective operator combines the ranks' values."""
+
+    SUM = "sum"
+    MAX = "max"
+    MIN = "min"
+    PROD = "prod"
+
+
+class _Collective(Primitive, Unimplemented):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(type(self).__name__)
+
+
+for _name in _NAMES:
+    __all__.append(_name)
+    globals()[_name] = type(_name, (_Collective,), {"__call__": refusal(f"mindspore.ops.{_name}")})
