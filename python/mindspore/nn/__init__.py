@@ -33,5 +33,7 @@ __all__ += wrap.__all__
 __getattr__ = unimplemented_names(
     __name__,
     f"""AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
-    EmbeddingThor GlobalBatchNorm GraphCell SyncBatchNorm thor {transformer._NAMES}""",
+    EmbeddingThor GlobalBatchNorm GraphCell SyncBatchNorm thor ActQuant Conv2dBnFoldQuant
+    Conv2dBnFoldQuantOneConv Conv2dBnWithoutFoldQuant Conv2dQuant DenseQuant
+    FakeQuantWithMinMaxObserver MulQuant TensorAddQuant {transformer._NAMES}""",
 )

@@ -1,19 +1,45 @@
 """Ready-made cells."""
 
-from mindspore.nn.layer import activation, basic, container, conv, embedding, normalization, pooling
+from mindspore.nn.layer import (
+    activation,
+    basic,
+    combined,
+    container,
+    conv,
+    embedding,
+    image,
+    math,
+    matrices,
+    normalization,
+    padding,
+    pooling,
+    timedistributed,
+)
 from mindspore.nn.layer.activation import *
 from mindspore.nn.layer.basic import *
+from mindspore.nn.layer.combined import *
 from mindspore.nn.layer.container import *
 from mindspore.nn.layer.conv import *
 from mindspore.nn.layer.embedding import *
+from mindspore.nn.layer.image import *
+from mindspore.nn.layer.math import *
+from mindspore.nn.layer.matrices import *
 from mindspore.nn.layer.normalization import *
+from mindspore.nn.layer.padding import *
 from mindspore.nn.layer.pooling import *
+from mindspore.nn.layer.timedistributed import *
 
 __all__: list[str] = []
 __all__ += activation.__all__
 __all__ += basic.__all__
+__all__ += combined.__all__
 __all__ += container.__all__
 __all__ += conv.__all__
 __all__ += embedding.__all__
+__all__ += image.__all__
+__all__ += math.__all__
+__all__ += matrices.__all__
 __all__ += normalization.__all__
+__all__ += padding.__all__
 __all__ += pooling.__all__
+__all__ += timedistributed.__all__

@@ -10,7 +10,19 @@ from mindspore.nn.layer.activation import as_activation
 from mindspore.ops import functional as F  # noqa: N812
 from mindspore.ops import operations as P  # noqa: N812
 
-__all__ = ["ClipByNorm", "Dense", "Dropout", "Flatten", "L1Regularizer", "Norm", "OneHot", "Pad"]
+__all__ = [
+    "ClipByNorm",
+    "Dense",
+    "Dropout",
+    "Dropout2d",
+    "Dropout3d",
+    "Flatten",
+    "L1Regularizer",
+    "Norm",
+    "OneHot",
+    "Pad",
+    "Roll",
+]
 
 _Axes = int | tuple[int, ...]
 
@@ -73,6 +85,27 @@ class Dropout(Layer):
         return self.dropout(x)[0] if self.training and self.keep_prob < 1 else x
 
 
+class Dropout2d(Layer):
+    """In training, drops each whole channel of (N, C, H, W) with probability `p`."""
+
+    _shown = ("p",)
+    _rank = 4
+
+    def __init__(self, p: float = 0.5) -> None:
+        super().__init__()
+        self.p = self._check.proportion("p", p)
+        self.dropout = (P.Dropout2D if self._rank == 4 else P.Dropout3D)(1 - self.p)
+
+    def construct(self, x: Tensor) -> Any:
+        return self.dropout(x)[0] if self.training and self.p else x
+
+
+class Dropout3d(Dropout2d):
+    """Dropout2d's counterpart for (N, C, D, H, W)."""
+
+    _rank = 5
+
+
 class Flatten(Layer):
     """Joins all the axes after the first."""
 
@@ -115,6 +148,20 @@ class Pad(Layer):
 
     def construct(self, x: Tensor) -> Any:
         return self.pad(x) if self.mode == "CONSTANT" else self.pad(x, self.paddings)
+
+
+class Roll(Layer):
+    """Moves the elements `shift` places along `axis`, round the end. Both may be sequences."""
+
+    _shown = ("shift", "axis")
+
+    def __init__(self, shift: _Axes, axis: _Axes) -> None:
+        super().__init__()
+        self.shift, self.axis = shift, axis
+        self.roll = P.Roll(shift, axis)
+
+    def construct(self, input_x: Tensor) -> Any:
+        return self.roll(input_x)
 
 
 class Norm(Layer):

@@ -111,6 +111,16 @@ class SmoothL1Loss(LossBase):
         return self.get_loss(near / self.beta * (distance - near / 2))
 
 
+class HuberLoss(SmoothL1Loss):
+    """`delta` times the SmoothL1Loss whose `beta` that is."""
+
+    def __init__(self, reduction: str = "mean", delta: float = 1.0) -> None:
+        super().__init__(Check(self.cls_name).positive("delta", delta), reduction)
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return super().construct(logits, labels) * self.beta
+
+
 class SoftmaxCrossEntropyWithLogits(LossBase):
     """The cross entropy of `labels` and the softmax of `logits` along the last axis.
 

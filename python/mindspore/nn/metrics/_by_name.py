@@ -3,18 +3,42 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from mindspore.nn.metrics import accuracy, error, fbeta, loss, precision, recall, topk
+from mindspore.nn.metrics import (
+    accuracy,
+    confusion_matrix,
+    error,
+    fbeta,
+    inspection,
+    language,
+    loss,
+    precision,
+    recall,
+    roc,
+    segmentation,
+    topk,
+)
 from mindspore.nn.metrics.metric import Metric
 
 _BY_NAME: dict[str, Callable[..., Metric]] = {
     "F1": fbeta.F1,
     "acc": accuracy.Accuracy,
     "accuracy": accuracy.Accuracy,
+    "bleu_score": language.BleuScore,
+    "confusion_matrix": confusion_matrix.ConfusionMatrix,
+    "confusion_matrix_metric": confusion_matrix.ConfusionMatrixMetric,
+    "cosine_similarity": inspection.CosineSimilarity,
+    "dice": segmentation.Dice,
+    "hausdorff_distance": segmentation.HausdorffDistance,
     "loss": loss.Loss,
     "mae": error.MAE,
+    "mean_surface_distance": segmentation.MeanSurfaceDistance,
     "mse": error.MSE,
+    "occlusion_sensitivity": inspection.OcclusionSensitivity,
+    "perplexity": language.Perplexity,
     "precision": precision.Precision,
     "recall": recall.Recall,
+    "roc": roc.ROC,
+    "root_mean_square_distance": segmentation.RootMeanSquareDistance,
     "top_1_accuracy": topk.Top1CategoricalAccuracy,
     "top_5_accuracy": topk.Top5CategoricalAccuracy,
     "topk": topk.TopKCategoricalAccuracy,

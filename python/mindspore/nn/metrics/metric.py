@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindspore.common.tensor import Tensor
+from mindspore.nn._hyperparameters import Check
 
 Array = NDArray[Any]
 _Self = TypeVar("_Self", bound="Metric")
@@ -64,6 +65,10 @@ class Metric(abc.ABC):
             raise ValueError(self._complaint("'indexes'", indexes, "a list of ints"))
         self._indexes = indexes
         return self
+
+    @property
+    def _check(self) -> Check:
+        return Check(type(self).__name__)
 
     def _complaint(self, what: str, given: Any, expected: str) -> str:
         return f"{type(self).__name__}: {what} is {reprlib.repr(given)}; expected {expected}."

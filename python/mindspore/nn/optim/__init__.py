@@ -2,12 +2,40 @@
 
 from mindspore._unimplemented import unimplemented_names
 from mindspore.nn.optim.ada_grad import Adagrad
-from mindspore.nn.optim.adam import Adam, AdamWeightDecay
+from mindspore.nn.optim.adadelta import Adadelta
+from mindspore.nn.optim.adafactor import AdaFactor
+from mindspore.nn.optim.adam import Adam, AdamOffload, AdamWeightDecay
+from mindspore.nn.optim.adamax import AdaMax
+from mindspore.nn.optim.asgd import ASGD
+from mindspore.nn.optim.ftrl import FTRL
 from mindspore.nn.optim.lamb import Lamb
+from mindspore.nn.optim.lars import LARS
+from mindspore.nn.optim.lazyadam import LazyAdam
 from mindspore.nn.optim.momentum import Momentum
 from mindspore.nn.optim.optimizer import Optimizer
+from mindspore.nn.optim.proximal_ada_grad import ProximalAdagrad
 from mindspore.nn.optim.rmsprop import RMSProp
+from mindspore.nn.optim.rprop import Rprop
 from mindspore.nn.optim.sgd import SGD
 
-__all__ = ["SGD", "Adagrad", "Adam", "AdamWeightDecay", "Lamb", "Momentum", "Optimizer", "RMSProp"]
+__all__ = [
+    "ASGD",
+    "FTRL",
+    "LARS",
+    "SGD",
+    "AdaFactor",
+    "AdaMax",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "AdamOffload",
+    "AdamWeightDecay",
+    "Lamb",
+    "LazyAdam",
+    "Momentum",
+    "Optimizer",
+    "ProximalAdagrad",
+    "RMSProp",
+    "Rprop",
+]
 __getattr__ = unimplemented_names(__name__, "thor")

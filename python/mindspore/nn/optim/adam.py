@@ -53,6 +53,10 @@ class Adam(MomentsOptimizer):
         return weight - rate * correction * direction / (ops.sqrt(v) + self.eps), m, v
 
 
+class AdamOffload(Adam):
+    """Adam. MindSpore's keeps the moments on the host; here they are beside the parameters."""
+
+
 class AdamWeightDecay(DecoupledOptimizer):
     """The step is `m / (sqrt(v) + eps) + weight_decay * weight`, with no correction of bias."""
 

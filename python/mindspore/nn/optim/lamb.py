@@ -37,7 +37,7 @@ class Lamb(DecoupledOptimizer):
         *moments: Tensor,
     ) -> Tensors:
         m, v = self._next_moments(gradient, *moments)
-        count = self.global_step.reshape(())  # It includes this step.
+        count = self._step_count()
         mean, mean_square = m / (1 - self.beta1**count), v / (1 - self.beta2**count)
         step = mean / (ops.sqrt(mean_square) + self.eps)
         pull = decay * weight

@@ -105,10 +105,13 @@ class Optimizer(Cell):
 
         It also adds 1 to `global_step`, so an optimizer calls it once a step.
         """
-        rates = tuple(self.learning_rate) if self.is_group_lr else self.learning_rate
-        current = _rates.value_at(self.global_step, rates)
+        current = self._current_lr()
         self.assignadd(self.global_step, self.global_step_increase_tensor)
         return current
+
+    def _current_lr(self) -> Any:
+        rates = tuple(self.learning_rate) if self.is_group_lr else self.learning_rate
+        return _rates.value_at(self.global_step, rates)
 
     def get_weight_decay(self) -> Any:
         """This step's weight decay times `loss_scale`, or with groups one for each parameter."""
@@ -155,6 +158,15 @@ class Optimizer(Cell):
     def _regularized(self, gradients: Tensors) -> Tensors:
         return self.scale_grad(self.gradients_centralization(self.decay_weight(gradients)))
 
+    def _update_each(
+        self, update: Callable[..., None], gradients: Tensors, *state: Tensors
+    ) -> bool:
+        """Takes one step, by `update(rate, gradient, weight, *state)` for each parameter."""
+        rates = self._for_each(self.get_lr())
+        for row in zip(rates, gradients, self.parameters, *state, strict=True):
+            update(*row)
+        return True
+
     def _apply_rule(
         self,
         rule: Callable[..., Tensors],
@@ -172,6 +184,10 @@ class Optimizer(Cell):
             for variable, value in zip(variables, rule(*map(_widened, arguments)), strict=True):
                 ops.assign(variable, value.astype(variable.dtype, copy=False))
         return True
+
+    def _step_count(self) -> Tensor:
+        """Within a rule, the number of this step, from 1."""
+        return self.global_step.reshape(()).astype(mstype.float32)
 
     def _for_each(self, setting: Any) -> Tensors:
         """A scalar for each parameter, from what `get_lr` or `get_weight_decay` returned."""
