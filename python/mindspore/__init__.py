@@ -33,7 +33,7 @@ __version__ = "1.7.0"
 
 
 def __getattr__(name: str) -> ModuleType:
-    """`dataset` is slow to import, so that waits for its first use."""
-    if name == "dataset":
-        return importlib.import_module("mindspore.dataset")
+    """These are slow to import, so that waits for their first use."""
+    if name in ("dataset", "numpy"):
+        return importlib.import_module(f"mindspore.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
