@@ -45,6 +45,7 @@ def parameters(declared: list[Any]) -> str:
     return "".join(
         f", {each.name}: {each.annotation}{' = ...' if each.has_default else ''}"
         for each in declared
+        if each.name != "generator"  # The class supplies it.
     )
 
 

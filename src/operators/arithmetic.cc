@@ -67,6 +67,42 @@ Value quotient_or_zero(Value x, Value y) {
   return select(is_zero, 0, x / select(is_zero, 1, y));  // No NaN reaches the gradient either.
 }
 
+/// Zero wherever `x` is, whatever `formula` would give there. Nor does a NaN reach the gradient.
+Formula unless_zero(Formula formula) {
+  return [formula = std::move(formula)](Value x, Value y) {
+    const Value is_zero = equal(x, 0);
+    return cast(select(is_zero, 0, formula(widen(x), select(is_zero, 1, widen(y)))), x.dtype());
+  };
+}
+
+Value times_logarithm(Value x, Value y) { return x * pointwise(Op::log, {y}); }
+
+/// It keeps a finite `x` where `y` is zero, which the gradient of `y` needs.
+Value product_or_zero(Value x, Value y) { return select(equal(y, 0) & is_nan(x * 0), 0, x) * y; }
+
+Value truncated_quotient(Value x, Value y) {
+  return cast(compose("Trunc", {}, {widen(x) / widen(y)})[0], x.dtype());
+}
+
+/// Half precision is rounded once.
+Values interpolate(const Call& call) {
+  const Values x = call.promoted({"start", "end", "weight"});
+  return {cast(widen(x[0]) + widen(x[2]) * (widen(x[1]) - widen(x[0])), x[0].dtype())};
+}
+
+Operator scaled_update(std::string_view name, const char* doc, Op op) {
+  return {
+      .name = name,
+      .doc = doc,
+      .inputs = {{"input_data"}, {"x1"}, {"x2"}, {"value", tensor_or_number}},
+      .body = [op](const Call& call) -> Values {
+        const Values x = call.promoted({"input_data", "x1", "x2", "value"});
+        const Value update = widen(x[3]) * binary(op, widen(x[1]), widen(x[2]));
+        return {cast(widen(x[0]) + update, x[0].dtype())};
+      },
+  };
+}
+
 Values choose(const Call& call) {
   const Values xy = call.promoted({"x", "y"});
   return {select(call.tensor("condition", dtypes::booleans), xy[0], xy[1])};
@@ -83,6 +119,7 @@ Values add_n(const Call& call) {
 
 void define_arithmetic(Registry& registry) {
   const char* const quotient = "x / y. Integers stay integers, rounded toward zero.";
+  const char* const remainder = "The remainder of x / y, with the sign of x.";
   registry.insert(
       registry.end(),
       {
@@ -92,13 +129,20 @@ void define_arithmetic(Registry& registry) {
           of_two("Div", quotient, just(Op::divide)),
           of_two("RealDiv", quotient, just(Op::divide)),
           of_two("DivNoNan", "x / y, or 0 where y is 0.", quotient_or_zero),
+          of_two("MulNoNan", "x * y, or 0 where y is 0.", product_or_zero),
+          of_two("Xdivy", "x / y, or 0 where x is 0.", unless_zero(just(Op::divide))),
+          of_two("Xlogy", "x * log(y), or 0 where x is 0.", unless_zero(times_logarithm)),
+          of_two("TruncateDiv", "x / y, rounded toward zero.", truncated_quotient),
           of_two("FloorDiv", "x / y, rounded down.", just(Op::floor_divide)),
-          of_two("Mod", "The remainder of x / y, with the sign of x.", just(Op::mod)),
+          of_two("Mod", remainder, just(Op::mod)),
+          of_two("TruncateMod", remainder, just(Op::mod)),
           of_two("FloorMod", "The remainder of x / y, with the sign of y.", just(Op::floor_mod)),
           of_two("Pow", "x to the power y.", just(Op::power)),
           of_two("Maximum", "The greater of x and y; a NaN wins.", just(Op::maximum)),
           of_two("Minimum", "The lesser of x and y; a NaN wins.", just(Op::minimum)),
           of_two("SquaredDifference", "(x - y) squared.", squared_difference),
+          of_two("Atan2", "The angle, from -pi to pi, that rises by x and runs by y.",
+                 just(Op::atan2)),
           of_two("Complex", "x + iy.", just(Op::complex)),
           of_two("Equal", "x == y.", just(Op::equal)),
           of_two("NotEqual", "x != y.", just(Op::not_equal)),
@@ -108,9 +152,14 @@ void define_arithmetic(Registry& registry) {
           of_two("GreaterEqual", "x >= y.", [](Value x, Value y) { return less_equal(y, x); }),
           of_two("LogicalAnd", "Whether both are true.", logical(Op::bit_and)),
           of_two("LogicalOr", "Whether either is true.", logical(Op::bit_or)),
+          of_two("LogicalXor", "Whether just one is true.", logical(Op::bit_xor)),
           of_two("BitwiseAnd", "x & y.", just(Op::bit_and)),
           of_two("BitwiseOr", "x | y.", just(Op::bit_or)),
           of_two("BitwiseXor", "x ^ y.", just(Op::bit_xor)),
+          of_two("LeftShift", "x << y.", just(Op::shift_left)),
+          of_two("RightShift", "x >> y.", just(Op::shift_right)),
+          scaled_update("Addcmul", "input_data + value * (x1 * x2).", Op::multiply),
+          scaled_update("Addcdiv", "input_data + value * (x1 / x2).", Op::divide),
           assignment("Assign", "Sets `variable` to `value`.", [](Value, Value y) { return y; }),
           assignment("AssignAdd", "Adds `value` to `variable`.", just(Op::add)),
           assignment("AssignSub", "Subtracts `value` from `variable`.", just(Op::subtract)),
@@ -122,11 +171,19 @@ void define_arithmetic(Registry& registry) {
       .body = choose,
   });
   registry.push_back({
-      .name = "AddN",
-      .doc = "The sum of the tensors in `x`, which have one dtype.",
-      .inputs = {{"x", Takes::tensors}},
-      .body = add_n,
+      .name = "Lerp",
+      .doc = "start + weight * (end - start).",
+      .inputs = {{"start"}, {"end"}, {"weight", tensor_or_number}},
+      .body = interpolate,
   });
+  for (const std::string_view name : {"AddN", "AccumulateNV2"}) {
+    registry.push_back({
+        .name = name,
+        .doc = "The sum of the tensors in `x`, which have one dtype.",
+        .inputs = {{"x", Takes::tensors}},
+        .body = add_n,
+    });
+  }
 }
 
 }  // namespace porcini

@@ -43,6 +43,13 @@ Value imag(Value x) { return is_complex(x) ? pointwise(Op::imag, {x}) : zeros_li
 Value conjugate(Value x) { return is_complex(x) ? binary(Op::complex, real(x), -imag(x)) : x; }
 
 Value sign(Value x) { return select(less(0, x), 1, select(less(x, 0), -1, stop_gradient(x))); }
+Value reciprocal(Value x) { return 1 / x; }
+
+Value toward_zero(Value x) {
+  if (dtypes::integers.has(x.dtype())) return x;
+  return select(less(x, 0), pointwise(Op::ceil, {x}), pointwise(Op::floor, {x}));
+}
+
 Value rsqrt(Value x) { return 1 / pointwise(Op::sqrt, {x}); }
 
 /// The exponent is never positive, so nothing overflows.
@@ -60,6 +67,22 @@ Value is_finite(Value x) { return less(absolute(as_float(x)), infinity); }
 /// All ones, cast to bool, is true.
 Value invert(Value x) { return binary(Op::bit_xor, x, -1); }
 
+/// Adds the bits up in ever wider fields.
+Value population_count(Value x) {
+  const int64_t width = 8 * size_of(x.dtype());
+  Value sums = cast(x, DType::u64) & (~uint64_t{0} >> (64 - width));
+  for (int64_t field = 1; field < width; field *= 2) {
+    const uint64_t every_other = ~uint64_t{0} / ((uint64_t{1} << field) + 1);
+    sums = (sums & every_other) + (binary(Op::shift_right, sums, field) & every_other);
+  }
+  return cast(sums, DType::u8);
+}
+
+Value epsilon(Value x) {
+  const double wide = x.dtype() == DType::f32 ? 0x1p-16 : 0x1p-52;
+  return full(x.graph(), x.type(), dtypes::halves.has(x.dtype()) ? 0x1p-14 : wide);
+}
+
 }  // namespace
 
 void define_functions(Registry& registry) {
@@ -76,7 +99,8 @@ void define_functions(Registry& registry) {
           of_one("Abs", "The magnitude of x.", numbers, absolute),
           of_one("Sign", "-1, 0 or 1, by the sign of x. NaN stays NaN.", reals, sign),
           of_one("Square", "x * x.", numbers, [](Value x) { return x * x; }),
-          of_one("Reciprocal", "1 / x.", numbers, [](Value x) { return 1 / x; }),
+          of_one("Reciprocal", "1 / x.", numbers, reciprocal),
+          of_one("Inv", "1 / x.", numbers, reciprocal),
           of_one("Sqrt", "The square root.", floats, just(Op::sqrt)),
           of_one("Rsqrt", "1 over the square root.", floats, in_float32(rsqrt)),
           of_one("Exp", "e to the power x.", floats, just(Op::exp)),
@@ -93,6 +117,7 @@ void define_functions(Registry& registry) {
                  [](Value x) { return minimum(6, maximum(0, x)); }),
           of_one("Floor", "x, rounded down.", reals, rounding(Op::floor)),
           of_one("Ceil", "x, rounded up.", reals, rounding(Op::ceil)),
+          of_one("Trunc", "x, rounded toward zero.", reals, toward_zero),
           of_one("Round", nearest, reals, rounding(Op::rint)),
           of_one("Rint", nearest, reals, rounding(Op::rint)),
           of_one("IsNan", "Whether x is NaN.", all, is_nan),
@@ -100,6 +125,12 @@ void define_functions(Registry& registry) {
           of_one("IsFinite", "Whether x is neither infinite nor NaN.", ordered, is_finite),
           of_one("LogicalNot", "Whether x is false.", all, [](Value x) { return equal(x, 0); }),
           of_one("Invert", "x with every bit flipped; for bools, not x.", bits, invert),
+          of_one("PopulationCount", "How many bits are set, as uint8.", dtypes::integers,
+                 population_count),
+          of_one("Eps",
+                 "A tensor like x that holds 2^-14 in half precision, 2^-16 in float32 or 2^-52 in "
+                 "float64.",
+                 floats, epsilon),
           of_one("Real", "The real part.", numbers, real),
           of_one("Imag", "The imaginary part.", numbers, imag),
           of_one("Conj", "The complex conjugate.", numbers, conjugate),

@@ -7,12 +7,19 @@
 #define PORCINI_FAMILIES(X) \
   X(arithmetic) \
   X(boxes) \
+  X(comparisons) \
   X(creation) \
+  X(distributions) \
+  X(dropout) \
   X(functions) \
   X(indexing) \
   X(joining) \
+  X(norms) \
   X(reductions) \
+  X(rows) \
+  X(scans) \
   X(shapes) \
+  X(special) \
   /* In alphabetical order. */
 // clang-format on
 

@@ -14,6 +14,7 @@ from mindspore.ops.composite.math_ops import (
     tensor_dot,
 )
 from mindspore.ops.composite.multitype_ops import add, hyper_add, ones_like, zeros_like
+from mindspore.ops.composite.random_ops import gamma, laplace, multinomial, normal, poisson, uniform
 
 __all__ = [
     "GradOperation",
@@ -28,16 +29,22 @@ __all__ = [
     "count_nonzero",
     "cummin",
     "dot",
+    "gamma",
     "grad",
     "hyper_add",
     "hyper_map",
     "jvp",
+    "laplace",
     "matmul",
+    "multinomial",
+    "normal",
+    "poisson",
     "repeat_elements",
     "sequence_mask",
     "stop_gradient",
     "tail",
     "tensor_dot",
+    "uniform",
     "vjp",
     "zip_operation",
 ]

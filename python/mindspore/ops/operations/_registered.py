@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mindspore.ops.operations._random import RandomPrimitive
 from mindspore.ops.primitive import RegisteredPrimitive
 from porcini import _caller, _core
 
@@ -23,6 +24,8 @@ def _warn_and_init(self: RegisteredPrimitive, *args: Any, **kwargs: Any) -> None
 
 for _each in _core.definitions():
     if _each.name.isidentifier():  # The others serve Tensor's methods.
-        _kind = _define(_each.name, RegisteredPrimitive, __doc__=_each.doc, _definition=_each)
+        _draws = any(each.name == "generator" for each in _each.inputs)
+        _base = RandomPrimitive if _draws else RegisteredPrimitive
+        _kind = _define(_each.name, _base, __doc__=_each.doc, _definition=_each)
         for _name in _each.deprecated_names:
             _define(_name, _kind, __doc__=f"The old name of {_each.name}.", __init__=_warn_and_init)

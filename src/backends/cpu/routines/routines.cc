@@ -4,6 +4,8 @@
 
 // clang-format off
 #define PORCINI_ROUTINE_FAMILIES(X) \
+  X(scan) \
+  X(variate) \
   /* In alphabetical order. */
 // clang-format on
 
