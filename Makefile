@@ -10,7 +10,8 @@ CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 # So that the wheel's build, and other clones, reuse the compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: demo test test-cuda sanitize lint format bench wheel gpu-kit gpu-check build module configure clean
+.PHONY: demo test test-cuda sanitize sanitize-operators lint format bench bench-operators \
+  wheel gpu-kit gpu-check build module configure clean
 .NOTPARALLEL:
 
 demo: module
@@ -32,6 +33,15 @@ sanitize: .venv/has-pip
 	cmake --build --preset sanitize
 	ctest --preset sanitize
 
+# Wrong calls of every operator, in a copy of the package whose module has the sanitizers.
+sanitize-operators: .venv/has-develop .venv/has-test
+	cmake --preset sanitize --log-level=WARNING -DPORCINI_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
+	cmake --build --preset sanitize --target _core
+	tar -c --exclude='*.so' python | tar -x -C build/sanitize
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=16 PYTHONPATH=build/sanitize/python \
+	  $(BIN)/python tests/python/wrong_calls.py $(ARGS)
+
 lint: module .venv/has-lint
 	tools/install_packages.sh clang-format clang-tidy libomp-dev
 	clang-format --dry-run --Werror $(CXX_FILES)
@@ -39,15 +49,20 @@ lint: module .venv/has-lint
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/python tools/check_layers.py
+	$(BIN)/python tools/write_reference.py --check
 	printf '%s\n' $(filter %.cc,$(CXX_FILES)) | xargs -P $$(nproc) -n 1 clang-tidy -p build/dev --quiet
 
-format: .venv/has-lint
+format: module .venv/has-lint
+	$(BIN)/python tools/write_reference.py
 	clang-format -i $(CXX_FILES)
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
 
 bench: module .venv/has-bench
 	$(BIN)/python benchmarks/run.py $(ROWS)
+
+bench-operators: module .venv/has-bench
+	$(BIN)/python benchmarks/operators.py $(ARGS)
 
 # For the Python that made .venv, with Highway and OpenMP bundled.
 wheel: .venv/has-wheel

@@ -7,6 +7,12 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE porcini)
 
+# A sanitized module loads only after the sanitizers' library, so it stays in the build folder.
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/porcini)
+  return()
+endif()
+
 # The stubs of the module and of the operator classes are made from what was just built.
 if(SKBUILD)
   set(package ${CMAKE_CURRENT_BINARY_DIR}/python)

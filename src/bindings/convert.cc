@@ -44,6 +44,10 @@ std::optional<DType> to_dtype(nb::handle object) {
 /// As Python does, it clips a bound that is too large.
 std::optional<int64_t> slice_part(const nb::object& part) {
   if (part.is_none()) return std::nullopt;
+  if (PyIndex_Check(part.ptr()) == 0) {
+    fail(ErrorKind::type, "a slice holds a ", nb::inst_name(part).c_str(),
+         "; expected an integer.");
+  }
   const int64_t value = PyNumber_AsSsize_t(part.ptr(), nullptr);
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
   return value;

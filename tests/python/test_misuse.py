@@ -6,11 +6,11 @@ import inspect
 import operator
 import pickle
 import random
+from pathlib import Path
 
-import numpy as np
 import pytest
-from support import NAN, REFUSALS, Apply, assert_same, compiled, eager, f32, ramp, run
-from table import TABLE
+from mutations import Unfinished, junk
+from support import REFUSALS, Apply, assert_same, compiled, eager, f32, python, ramp, run
 
 import mindspore as ms
 import porcini
@@ -18,26 +18,6 @@ from mindspore import Parameter, Tensor, ms_function, nn, ops
 from mindspore.common.initializer import initializer
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-
-
-class Unfinished(Tensor):
-    def __init__(self):
-        pass
-
-
-def junk():
-    endless = []
-    endless.append(endless)
-    limit = 2**63
-    return [
-        *(None, ..., object(), Tensor, "", "x\0y", "\ud800", b"x", {}, {1}, iter(()), range(3)),
-        *(True, 0, -1, 70, limit - 1, -limit, limit, 10**30, 0.5, NAN, 1j),
-        *(np.int8(1), np.uint64(limit), np.longdouble(1), np.str_("x"), np.datetime64(0, "s")),
-        *((), [[]], (None,), (-limit, limit - 1), (limit - 1,) * 2, (1,) * 70, [(1, 2), 3]),
-        *(slice(None), slice(limit, -limit, -limit), slice("a", 0.5), endless),
-        *(np.array(["a"]), np.array([None]), ms.bool_, ms.Type(99, "x"), np.float32),
-        *(Tensor(ramp(0, 3)), Tensor(ramp()), Unfinished(), [Unfinished()]),
-    ]
 
 
 def attempt(call, *arguments):
@@ -49,28 +29,9 @@ def attempt(call, *arguments):
     return False
 
 
-def with_each_replaced(arguments):
-    for position in range(len(arguments)):
-        for item in junk():
-            yield [*arguments[:position], item, *arguments[position + 1 :]]
-
-
-ONE_ROW_EACH = {
-    row.operator.name: row for row in TABLE if not row.ulps or row.operator.name == "IOU"
-}
-
-
-@pytest.mark.parametrize("name", ONE_ROW_EACH)
-def test_junk_for_each_input_and_attribute(name):
-    row = ONE_ROW_EACH[name]
-    calls = []
-    # With no elements, a call that happens to be right compiles no kernel.
-    empty = [Tensor(x[:0] if x.ndim else x) for x in row.inputs(row.dtypes[-1])]
-    row.call(lambda *inputs: calls.append(inputs), *empty)
-    refused = [attempt(row.operator, *inputs) for inputs in with_each_replaced(calls[0])]
-    for attributes in with_each_replaced(list(row.operator.attrs.values())):
-        attempt(lambda *given: type(row.operator)(*given)(*calls[0]), *attributes)
-    assert any(refused)
+def test_wrong_calls_of_every_operator():
+    done = python(Path(__file__).with_name("wrong_calls.py"))
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 METHODS = [
