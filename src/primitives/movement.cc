@@ -7,11 +7,6 @@
 #include "core/strides.h"
 
 namespace porcini {
-namespace {
-
-constexpr std::string_view indexed_obstacle = "an index may name any entry along it";
-
-}  // namespace
 
 std::string Iota::describe() const { return text("iota", steps); }
 
@@ -77,57 +72,6 @@ Values UpdateSlice::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Value
   return {update_slice(tiles[0], {window.start, tiles[1].shape(), window.step}, tiles[1])};
 }
 
-std::string Gather::describe() const { return text("gather[axis ", axis, ']'); }
-
-Types Gather::infer(const Values& inputs) const {
-  return {{inputs[0].dtype(), splice(inputs[0].shape(), axis, inputs[1].shape())}};
-}
-
-FactorRule Gather::factors(const Node& node) const {
-  const int64_t index_rank = node.inputs[1].rank();
-  FactorRule rule{{{.dimensions = {{0, axis}}, .obstacle = indexed_obstacle}}};
-  for (int64_t i = 0; i < node.inputs[0].rank(); ++i) {
-    if (i != axis) rule.factors.push_back({{{0, i}, {2, i < axis ? i : i + index_rank - 1}}});
-  }
-  for (int64_t i = 0; i < index_rank; ++i) rule.factors.push_back({{{1, i}, {2, axis + i}}});
-  return rule;
-}
-
-Gradient Gather::gradient(const Node& node, size_t input, const Flow& flow) const {
-  if (input == 1) return std::nullopt;
-  const Value table = node.inputs[0];
-  const Value sums =
-      scatter(widen(zeros_like(table)), axis, node.inputs[1], widen(flow.dy[0]), true);
-  return cast(sums, table.dtype());
-}
-
-std::string Scatter::describe() const {
-  return text(adds ? "scatter_add" : "scatter", "[axis ", axis, ']');
-}
-
-FactorRule Scatter::factors(const Node& node) const {
-  FactorRule rule;
-  for (int64_t i = 0; i < node.result().rank(); ++i) {
-    rule.factors.push_back({{{0, i}, {2, i}, {3, i}}});
-  }
-  rule.factors[axis].dimensions.push_back({1, 0});
-  rule.factors[axis].obstacle = indexed_obstacle;
-  return rule;
-}
-
-Gradient Scatter::gradient(const Node& node, size_t input, const Flow& flow) const {
-  const Value indices = node.inputs[1];
-  const Value dy = flow.dy[0];
-  if (input == 1) return std::nullopt;
-  if (input == 0) return adds ? dy : scatter(dy, axis, indices, zeros_like(node.inputs[2]));
-  if (adds) return gather(dy, axis, indices);
-  // Of equal indices, only the last reached the result.
-  const Value steps = iota(dy.graph(), indices.size());
-  const Value last =
-      scatter(full(dy.graph(), {DType::i64, {dy.shape()[axis]}}, -1), 0, indices, steps);
-  return gather(dy, axis, select(equal(gather(last, 0, indices), steps), indices, -1));
-}
-
 Value positions(Graph& graph, const Shape& shape) {
   check_size({DType::i64, shape});
   return graph.add<Iota>({}, shape, row_major_strides(shape)).result();
@@ -173,15 +117,8 @@ Value pad(Value x, const Dims& before, const Dims& after, const Term& fill) {
   return update_slice(broadcast_to(filler, shape), inside, slice(x, kept));
 }
 
-Value gather(Value x, int64_t axis, Value indices) {
-  return x.graph().add<Gather>({x, cast(indices, DType::i64)}, axis).result();
-}
-
-Value scatter(Value x, int64_t axis, Value indices, Value updates, bool adds) {
-  const Value list = reshape(cast(indices, DType::i64), {indices.size()});
-  const Value entries = reshape(broadcast_to(updates, splice(x.shape(), axis, indices.shape())),
-                                splice(x.shape(), axis, list.shape()));
-  return x.graph().add<Scatter>({x, list, entries}, axis, adds).result();
+Value coordinates(Graph& graph, const Shape& shape, int64_t axis) {
+  return reshape(iota(graph, shape[axis]), splice(Shape(shape.size(), 1), axis, {shape[axis]}));
 }
 
 }  // namespace porcini

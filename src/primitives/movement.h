@@ -51,7 +51,9 @@ struct UpdateSlice final : Primitive {
                   const Share& share) const override;
 };
 
-/// (x, int64 indices): the axes of `indices` replace `axis`. An index out of range gives zeros.
+/// (x, int64 indices): the entries along `axis` that the indices name, or zeros for one that is out
+/// of range. `indices` has any number of axes in place of `axis`, and so has the result. On each
+/// other axis it has the extent of `x`, or 1.
 struct Gather final : Primitive {
   int64_t axis;
 
@@ -62,14 +64,15 @@ struct Gather final : Primitive {
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
 };
 
-/// (x, int64 indices of rank 1, updates): `x` with entry `indices[i]` along `axis` set to entry
-/// `i` of `updates`. An index out of range is skipped; of equal ones, the last wins.
+/// (x, int64 indices, updates): `x` with the updates where a `Gather` would have found them. All
+/// three have one rank. An index out of range is skipped; of equal ones, the last wins.
 struct Scatter final : Primitive {
   int64_t axis;
-  /// It adds the updates, in order, instead. The dtype is then no half.
-  bool adds;
+  /// With add, multiply, maximum or minimum, it instead folds the updates into `x`, in order. The
+  /// dtype is then no half.
+  std::optional<Op> fold;
 
-  Scatter(int64_t axis, bool adds) : axis(axis), adds(adds) {}
+  Scatter(int64_t axis, std::optional<Op> fold) : axis(axis), fold(fold) {}
   std::string describe() const override;
   Types infer(const Values& inputs) const override { return {inputs[0].type()}; }
   FactorRule factors(const Node& node) const override;
@@ -87,9 +90,18 @@ Value update_slice(Value x, const Window& window, Value update);
 /// `x` with that many entries of `fill` before and after it along each axis. A negative count cuts
 /// entries off instead.
 Value pad(Value x, const Dims& before, const Dims& after, const Term& fill);
-/// For both, `indices` are integers of any dtype and rank.
+
+// Here `indices` are integers of any dtype. `updates` is broadcast to the shape that reading at the
+// same indices gives. Half precision is folded in float32, and rounded once.
+
+/// The axes of `indices` replace `axis`.
 Value gather(Value x, int64_t axis, Value indices);
-/// `updates` is broadcast to the shape that `gather` would give.
-Value scatter(Value x, int64_t axis, Value indices, Value updates, bool adds = false);
+Value scatter(Value x, int64_t axis, Value indices, Value updates, std::optional<Op> fold = {});
+/// As NumPy's `take_along_axis`: `indices` has the rank of `x`, and they broadcast on other axes.
+Value take_along(Value x, int64_t axis, Value indices);
+/// On the other axes, `indices` has the extent of `x`, or 1.
+Value put_along(Value x, int64_t axis, Value indices, Value updates, std::optional<Op> fold = {});
+/// Each element's place along `axis` of `shape`, as int64. The other axes have extent 1.
+Value coordinates(Graph& graph, const Shape& shape, int64_t axis);
 
 }  // namespace porcini

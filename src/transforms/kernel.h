@@ -46,8 +46,8 @@ enum class Opcode : uint8_t {
   /// Writes it to `accesses[0]`.
   store,
   /// Writes it to `accesses[0]`, at the int64 `args[1]` along `indexed`, unless that is out of
-  /// range. Along the axis where the access has stride 0, the last point wins; or, if `op` is add,
-  /// the points are added to what is there, in order.
+  /// range. Along the axis where the access has stride 0, the last point wins; or, unless `op` is
+  /// cast, the points are folded with it into what is there, in order.
   scatter,
   /// Folds it with `op` (add, multiply, maximum or minimum) along the axes where `accesses[0]` has
   /// stride 0. The result fills its slot. The dtype is never a half.

@@ -191,22 +191,19 @@ class Lowering {
     Kernel kernel{updates.shape()};
     Instruction write =
         indexed(kernel, Opcode::scatter, table, whole, scatter.axis, node.inputs[1]);
-    if (scatter.adds) write.op = Op::add;
+    write.op = scatter.fold.value_or(Op::cast);
     write.args.insert(write.args.begin(), read(kernel, updates));
     emit(std::move(kernel), std::move(write));
     return whole;
   }
 
-  /// An instruction that reaches `table` at `indices`, whose axes start at `axis` of the domain.
+  /// An instruction that reaches `table` at `indices`, which have the rank of the domain.
   Instruction indexed(Kernel& kernel, Opcode opcode, Value table, const Place& home, int64_t axis,
                       Value indices) {
-    const Place list = places_[indices] ? *places_[indices] : place(indices);
-    Dims list_strides(kernel.domain.size(), 0);
-    std::ranges::copy(list.at.strides, list_strides.begin() + axis);
-    const Dims strides = splice(home.at.strides, axis, Dims(indices.rank(), 0));
+    const Dims strides = splice(home.at.strides, axis, Dims(indices.rank() - table.rank() + 1, 0));
     return {.opcode = opcode,
             .dtype = table.dtype(),
-            .args = {load(kernel, DType::i64, list, {list.slot, list.at.offset, list_strides})},
+            .args = {read(kernel, indices)},
             .accesses = {{home.slot, home.at.offset, strides}},
             .indexed = {table.shape()[axis], home.at.strides[axis]}};
   }

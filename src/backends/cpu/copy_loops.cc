@@ -104,28 +104,6 @@ void deal(void* const* fields, const void* records, int64_t count) {
               static_cast<T*>(fields[Fields])...);
 }
 
-enum class Direction { gather, scatter, add };
-
-template <class T, Direction Way>
-void look_up(void* values, const Lookup& lookup, Block block) {
-  const auto [table, pitch, indices, extent, stride] = lookup;
-  for (int64_t row = 0; row < block.rows; ++row) {
-    T* HWY_RESTRICT const own = static_cast<T*>(values) + row * block.columns;
-    const int64_t* const row_indices = indices + row * block.columns;
-    for (int64_t i = 0; i < block.columns; ++i) {
-      const int64_t index = row_indices[i];
-      if (index < 0 || index >= extent) {
-        if constexpr (Way == Direction::gather) own[i] = T{};
-        continue;
-      }
-      T& entry = reinterpret_cast<T*>(table)[row * pitch.row + i * pitch.column + index * stride];
-      if constexpr (Way == Direction::gather) own[i] = entry;
-      if constexpr (Way == Direction::scatter) entry = own[i];
-      if constexpr (Way == Direction::add) entry = scalar::add(entry, own[i]);
-    }
-  }
-}
-
 CopyLoop copy_for(DType dtype, bool streaming) {
   return with_element_size(dtype, [=]<class T>(T) { return streaming ? stream<T> : copy<T>; });
 }
@@ -133,21 +111,6 @@ CopyLoop copy_for(DType dtype, bool streaming) {
 DealLoop deal_for(DType dtype, int64_t fields) {
   return with_element_size(dtype, [=]<class T>(T) {
     return std::array{deal<T, 0, 1>, deal<T, 0, 1, 2>, deal<T, 0, 1, 2, 3>}.at(fields - 2);
-  });
-}
-
-LookupLoop gather_for(DType dtype) {
-  return with_element_size(dtype,
-                           []<class T>(T) -> LookupLoop { return look_up<T, Direction::gather>; });
-}
-
-LookupLoop scatter_for(DType dtype, bool adds) {
-  if (!adds)
-    return with_element_size(
-        dtype, []<class T>(T) -> LookupLoop { return look_up<T, Direction::scatter>; });
-  return with_element_type(dtype, []<class T>(T) -> LookupLoop {
-    if constexpr (!is_half<T>) return look_up<T, Direction::add>;
-    return nullptr;
   });
 }
 
@@ -166,14 +129,6 @@ CopyLoop find_copy(DType dtype, bool streaming) {
 HWY_EXPORT(deal_for);
 DealLoop find_deal(DType dtype, int64_t fields) {
   return HWY_DYNAMIC_DISPATCH(deal_for)(dtype, fields);
-}
-
-HWY_EXPORT(gather_for);
-LookupLoop find_gather(DType dtype) { return HWY_DYNAMIC_DISPATCH(gather_for)(dtype); }
-
-HWY_EXPORT(scatter_for);
-LookupLoop find_scatter(DType dtype, bool adds) {
-  return HWY_DYNAMIC_DISPATCH(scatter_for)(dtype, adds);
 }
 
 }  // namespace porcini::cpu

@@ -32,8 +32,8 @@ std::byte* thread_scratch(int64_t bytes) {
 class Walker {
  public:
   Walker(const Schedule& schedule, const Steps& steps, std::byte* const* slots,
-         const Scalar* numbers)
-      : schedule_(schedule), steps_(steps), slots_(slots), numbers_(numbers) {
+         const Scalar* numbers, std::optional<IndexRange> targets = {})
+      : schedule_(schedule), steps_(steps), slots_(slots), numbers_(numbers), targets_(targets) {
     std::byte* const scratch = thread_scratch(steps.scratch_bytes);
     for (size_t i = 0; i < steps.homes.size(); ++i) registers_[i] = scratch + steps.homes[i];
   }
@@ -115,9 +115,14 @@ class Walker {
   }
 
   void operator()(const LookUp& step) {
-    const auto* indices = reinterpret_cast<const int64_t*>(registers_[step.indices]);
+    const auto* from = std::get_if<Cursor>(&step.indices);
+    const std::byte* indices =
+        from != nullptr ? address(*from) : registers_[std::get<int>(step.indices)];
+    const IndexRange all{0, step.axis.extent};
     step.loop(registers_[step.values],
-              {address(step.table), step.table.pitch, indices, step.axis.extent, step.axis.stride},
+              {address(step.table), step.table.pitch, step.axis.stride,
+               reinterpret_cast<const int64_t*>(indices), from != nullptr ? from->pitch : dense(),
+               step.scatters ? targets_.value_or(all) : all},
               block_);
   }
 
@@ -175,6 +180,8 @@ class Walker {
   const Steps& steps_;
   std::byte* const* slots_;
   const Scalar* numbers_;
+  /// Those that a scatter is to write, unless it is all.
+  std::optional<IndexRange> targets_;
   Block block_;
   int64_t part_start_;
   std::array<int64_t, most_loops> index_;
@@ -199,6 +206,12 @@ void Interpreter::run(std::byte* const* program_slots, const Scalar* numbers) co
         .run(schedule_.first_block(begin, 0), schedule_.first_block(end, 0));
   };
   if (most_threads_ <= 1) return run_groups(0, schedule_.groups);
+  if (schedule_.shared_targets > 0) {
+    return parallel_for(schedule_.shared_targets, most_threads_, [&](int64_t begin, int64_t end) {
+      Walker(schedule_, steps_, slots, numbers, IndexRange{begin, end})
+          .run(0, schedule_.first_block(schedule_.groups, 0));
+    });
+  }
   parallel_for(schedule_.groups, most_threads_, run_groups);
 }
 

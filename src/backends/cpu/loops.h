@@ -55,18 +55,31 @@ using DealLoop = void (*)(void* const* fields, const void* records, int64_t coun
 inline constexpr int64_t most_fields = 4;
 DealLoop find_deal(DType dtype, int64_t fields);
 
-/// A block of a table, with one more axis that int64 `indices` select along.
+/// The indices from `begin` to before `end`.
+struct IndexRange {
+  int64_t begin;
+  int64_t end;
+
+  bool has(int64_t index) const {
+    return static_cast<uint64_t>(index) - begin < static_cast<uint64_t>(end - begin);
+  }
+};
+
+/// A block of a table, with one more axis, of that `stride`, that `indices` select along. A gather
+/// gives zeros for those outside `range`, and a scatter skips them.
 struct Lookup {
   std::byte* table;
   Pitch pitch;
-  const int64_t* indices;
-  int64_t extent;
   int64_t stride;
+  const int64_t* indices;
+  Pitch index_pitch;
+  IndexRange range;
 };
 using LookupLoop = void (*)(void* values, const Lookup& lookup, Block block);
 
 LookupLoop find_gather(DType dtype);
-LookupLoop find_scatter(DType dtype, bool adds);
+/// `op` is that of the instruction.
+LookupLoop find_scatter(DType dtype, Op op);
 
 /// The running results of a reduction, for one block. A pitch is 0 along what is folded.
 struct Totals {

@@ -162,6 +162,12 @@ const Instruction* direct_source(const Kernel& kernel, const Instruction& reduct
   return is_direct ? source : nullptr;
 }
 
+const Instruction* direct_indices(const Kernel& kernel, const Instruction& lookup) {
+  if (lookup.opcode != Opcode::gather && lookup.opcode != Opcode::scatter) return nullptr;
+  const Instruction& source = kernel.instructions[lookup.args.back()];
+  return source.opcode == Opcode::load ? &source : nullptr;
+}
+
 bool is_pairwise(const Kernel& kernel, const Instruction& instruction, int64_t columns) {
   if (instruction.opcode != Opcode::apply || !is_pattern(instruction.op)) return false;
   const auto with_stride = [&](int64_t stride) {
@@ -210,6 +216,12 @@ Schedule::Schedule(const Kernel& kernel) : streams(should_stream(kernel)) {
     const Loop& split = loops[split_loop];
     parts = std::min({wanted_tasks / groups, split.count, most_parts(kernel, split.axis)});
     parts = std::max<int64_t>(parts, 1);
+  }
+  const Instruction& last = kernel.instructions.back();
+  const Instruction* const indices = direct_indices(kernel, last);
+  if (indices != nullptr && indices->accesses[0].strides[columns] == 0 &&
+      block.columns >= short_axis && groups < wanted_tasks) {
+    shared_targets = last.indexed.extent;
   }
 }
 

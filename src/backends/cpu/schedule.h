@@ -35,6 +35,9 @@ struct Schedule {
   int64_t blocks_per_group = 1;
   /// Where groups are few, `split_loop` is cut into parts too. Each folds into totals of its own.
   int64_t parts = 1;
+  /// If not 0, the kernel scatters whole rows to this many targets, and the threads share those
+  /// out instead: each walks every block, and writes only to its own.
+  int64_t shared_targets = 0;
 
   /// The first block of a part of a group. `part` may be `parts`, for the end.
   int64_t first_block(int64_t group, int64_t part) const;
@@ -48,6 +51,9 @@ struct Schedule {
 /// along `columns` are dense. An arg-reduction also widens half precision as it reads.
 const Instruction* direct_source(const Kernel& kernel, const Instruction& reduction,
                                  int64_t columns);
+
+/// The load of the indices of a gather or a scatter, which reads them straight from memory.
+const Instruction* direct_indices(const Kernel& kernel, const Instruction& lookup);
 
 /// Whether it is an overlap that can read its boxes straight from memory: the first are dense along
 /// `columns`, and the second do not change along it.

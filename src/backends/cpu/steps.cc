@@ -25,7 +25,10 @@ class Builder {
     const int count = static_cast<int>(code_.size());
     for (int i = count - 1; i >= 0; --i) {
       if (!is_needed(i) || reads_in_place(code_[i])) continue;
-      for (const int arg : code_[i].args) results_[arg].readers.push_back(i);
+      for (const int& arg : code_[i].args) {
+        const bool is_direct = &arg == &code_[i].args.back() && direct_indices(kernel, code_[i]);
+        if (!is_direct) results_[arg].readers.push_back(i);
+      }
     }
     for (int i = 0; i < count; ++i) {
       if (is_needed(i) && !results_[i].is_done) code_[i].writes() ? write(code_[i]) : compute(i);
@@ -81,12 +84,20 @@ class Builder {
     } else if (instruction.opcode == Opcode::apply) {
       reads_in_place(instruction) ? pair_up(index) : apply(index);
     } else {
-      const int indices = full(instruction.args[0]);
+      if (const Instruction* load = direct_indices(kernel_, instruction)) {
+        result.depth = std::max(result.depth, depth_of(load->accesses[0]));
+      }
+      auto indices = indices_of(instruction);
       const int target = target_for(index, false);
-      emit(LookUp{find_gather(instruction.dtype), target, indices, cursor(instruction),
+      emit(LookUp{find_gather(instruction.dtype), target, std::move(indices), cursor(instruction),
                   instruction.indexed},
            result.depth);
     }
+  }
+
+  std::variant<int, Cursor> indices_of(const Instruction& lookup) {
+    if (const Instruction* load = direct_indices(kernel_, lookup)) return cursor(*load);
+    return full(lookup.args.back());
   }
 
   void load(int index) {
@@ -190,9 +201,8 @@ class Builder {
                   cursor(instruction)},
            innermost_);
     } else {
-      const int indices = full(instruction.args[1]);
-      emit(LookUp{find_scatter(instruction.dtype, instruction.op == Op::add), source, indices,
-                  cursor(instruction), instruction.indexed},
+      emit(LookUp{find_scatter(instruction.dtype, instruction.op), source, indices_of(instruction),
+                  cursor(instruction), instruction.indexed, true},
            innermost_);
     }
   }

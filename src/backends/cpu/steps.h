@@ -73,9 +73,11 @@ struct Pairs {
 struct LookUp {
   LookupLoop loop;
   int values;
-  int indices;
+  /// A register, or memory that it reads in place.
+  std::variant<int, Cursor> indices;
   Cursor table;
   IndexedAxis axis;
+  bool scatters = false;
 };
 struct Fold {
   FoldLoops loops;

@@ -93,7 +93,7 @@ void schedule_reduction(const Work& work, int64_t folds, Schedule& schedule) {
 
 void schedule_scatter(const Work& work, const Instruction& scatter, Schedule& schedule) {
   const int64_t targets = scatter.indexed.extent;
-  const bool in_order = scatter.op == Op::add || work.steps <= few_steps ||
+  const bool in_order = scatter.op != Op::cast || work.steps <= few_steps ||
                         work.items >= full_card || targets > max_claims / work.items ||
                         work.steps > std::numeric_limits<uint32_t>::max();
   if (in_order) {

@@ -162,8 +162,12 @@ class Writer {
         return text(yield, "gather<", type, ">(", operand(transfer), ", i, ", args, ")");
       case Opcode::store: return text(element(position), " = ", args);
       case Opcode::scatter:
-        return text("scatter<", instruction.op == Op::add ? "true" : "false", ">(args.launch, ",
-                    operand(transfer), ", at.item, at.step, ", args, ")");
+        return text("scatter(args.launch, ", operand(transfer), ", at.item, at.step, ", args,
+                    instruction.op == Op::cast
+                        ? ""
+                        : text(", [](auto held, auto given) { return porcini::scalar::",
+                               function_name(instruction), "(held, given); }"),
+                    ")");
       default:
         return structure_.sweeps_innermost
                    ? text("totals.r", position, "[0].take(", args, ", at.step * ", structure_.width,

@@ -34,6 +34,7 @@ T* behind(const T* address) {
 }
 
 #define __ldg(address) (*behind(address))
+#define __ldca(address) (*behind(address))
 #define __stwb(address, word) (*behind(address) = (word))
 #define __syncthreads() hardware->barrier()
 #define __umulhi(a, b) unsigned(static_cast<unsigned long>(a) * (b) >> 32)

@@ -23,14 +23,15 @@ template <> struct Word<8> { using Type = uint2; };
 template <> struct Word<16> { using Type = uint4; };
 // clang-format on
 
-/// Goes through the read-only cache, so this launch must not write the same memory.
-template <class T, int Alignment = word_bytes(sizeof(T))>
+/// Memory that this launch does not write goes through the read-only cache.
+template <class T, bool IsWritten = false, int Alignment = word_bytes(sizeof(T))>
 T read(const void* address) {
   using Type = typename Word<Alignment>::Type;
   Type words[sizeof(T) / Alignment];
 #pragma unroll
   for (int i = 0; i < sizeof(T) / Alignment; ++i) {
-    words[i] = __ldg(static_cast<const Type*>(address) + i);
+    const Type* const word = static_cast<const Type*>(address) + i;
+    words[i] = IsWritten ? __ldca(word) : __ldg(word);
   }
   T value;
   memcpy(&value, words, sizeof value);
@@ -98,12 +99,13 @@ inline bool has_turn(const Launch& launch, long target, u32 step) {
   return launch.pass == Pass::write && read<u32>(last) == step;
 }
 
-template <bool Adds, class T>
+/// A `fold`, if there is one, joins the value with what the target holds.
+template <class T, class... Fold>
 void scatter(const Launch& launch, const Operand& operand, long offset, long item, u32 step,
-             T value, i64 index) {
+             T value, i64 index, Fold... fold) {
   if (in_range(operand, index) && has_turn(launch, item * operand.indexed_extent + index, step)) {
     T* const target = static_cast<T*>(operand.address) + offset + index * operand.indexed_stride;
-    if constexpr (Adds) value = scalar::add(read<T>(target), value);
+    ((value = fold(read<T, true>(target), value)), ...);
     write(target, value);
   }
 }
