@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${rooms})
 add_library(porcini STATIC ${sources})
 set_target_properties(porcini PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(porcini PUBLIC .)
-target_link_libraries(porcini PUBLIC hwy::hwy PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(porcini PUBLIC hwy::hwy PRIVATE hwy::hwy_contrib OpenMP::OpenMP_CXX)
 
 # Each operation rounds by itself, with no fused multiply-add, so that every instruction set and
 # device gives the same bits. Nothing reads errno or the exception flags, which would stop

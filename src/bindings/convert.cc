@@ -53,15 +53,16 @@ std::optional<int64_t> slice_part(const nb::object& part) {
   return value;
 }
 
-/// Such a tensor may stand for an axis or a shape.
-bool holds_ints(const Tensor& tensor) {
-  return dtypes::integers.has(tensor.type().dtype) && tensor.type().shape.size() <= 1;
+/// Such a tensor may stand for an axis, a shape or pairs.
+bool holds_ints(const Tensor& tensor, Takes takes) {
+  const size_t rank = includes(takes, Takes::pairs) ? 2 : 1;
+  return dtypes::integers.has(tensor.type().dtype) && tensor.type().shape.size() <= rank;
 }
 
 Argument convert(nb::handle object, Takes takes, Inputs& inputs, int depth) {
   const bool takes_ints = includes(takes, Takes::integer | Takes::integers | Takes::pairs);
   if (const Tensor* tensor = as_tensor(object)) {
-    if (!takes_ints || !holds_ints(*tensor)) return inputs.add_operand(*tensor);
+    if (!takes_ints || !holds_ints(*tensor, takes)) return inputs.add_operand(*tensor);
     return convert(object.attr("asnumpy")().attr("tolist")(), takes, inputs, depth);
   }
   if (const std::optional<Scalar> number = to_scalar(object)) {

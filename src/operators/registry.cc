@@ -6,18 +6,24 @@
 // clang-format off
 #define PORCINI_FAMILIES(X) \
   X(arithmetic) \
+  X(blocks) \
   X(boxes) \
   X(comparisons) \
   X(creation) \
+  X(diagonals) \
   X(distributions) \
   X(dropout) \
   X(functions) \
+  X(gathering) \
   X(indexing) \
   X(joining) \
   X(norms) \
+  X(ordering) \
+  X(padding) \
   X(reductions) \
   X(rows) \
   X(scans) \
+  X(scattering) \
   X(shapes) \
   X(special) \
   /* In alphabetical order. */

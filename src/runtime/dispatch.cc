@@ -109,8 +109,8 @@ Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Ten
   Arrays arrays = run_now(op, inputs, in_place);
   if (in_place && targets[0].array().buffer->is_exposed()) {
     const Array& own = targets[0].array();
-    if (arrays[0].data() != own.data()) copy_into(own, arrays[0]);
-    arrays[0] = own;
+    if (arrays.back().data() != own.data()) copy_into(own, arrays.back());
+    arrays.back() = own;
   }
   Tensors results;
   results.reserve(arrays.size());

@@ -5,8 +5,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
-#include "primitives/pointwise.h"
-#include "primitives/views.h"
+#include "primitives/movement.h"
 
 namespace porcini {
 namespace {
@@ -72,6 +71,46 @@ class Replay {
   std::unordered_map<int, Value> twins_;
 };
 
+/// The sum of the gradients that reach one value.
+class Sum {
+ public:
+  /// `slice` is the node that gave `term`, if that is one. The parts of a split lie apart, so they
+  /// are written into one tensor: adding a whole one for each would take quadratic time.
+  void add(Value term, const Slice* slice) {
+    const bool is_part = slice != nullptr && term.node->as<UpdateSlice>() != nullptr &&
+                         (!total || only_parts_) && extend_hull(slice->window);
+    only_parts_ = is_part;
+    if (!total) {
+      total = term;
+    } else {
+      total = is_part ? update_slice(*total, slice->window, term.node->inputs[1]) : *total + term;
+    }
+  }
+
+  Gradient total;
+
+ private:
+  /// Returns whether `window` lay outside it.
+  bool extend_hull(const Window& window) {
+    if (element_count(window.shape) == 0) return true;
+    bool is_outside = hull_.empty();
+    hull_.resize(window.shape.size(), {INT64_MAX, -1});
+    for (size_t axis = 0; axis < hull_.size(); ++axis) {
+      const int64_t last = window.start[axis] + (window.shape[axis] - 1) * window.step[axis];
+      const auto [low, high] = std::minmax(window.start[axis], last);
+      auto& [least, greatest] = hull_[axis];
+      is_outside |= high < least || low > greatest;
+      least = std::min(least, low);
+      greatest = std::max(greatest, high);
+    }
+    return is_outside;
+  }
+
+  bool only_parts_ = false;
+  /// The least and the greatest index of the parts, along each axis.
+  std::vector<std::pair<int64_t, int64_t>> hull_;
+};
+
 }  // namespace
 
 Values differentiate(size_t first_node, const Values& inputs, const std::vector<Seed>& seeds) {
@@ -80,17 +119,13 @@ Values differentiate(size_t first_node, const Values& inputs, const std::vector<
   size_t next = graph.nodes().size();
   const Replay replay(graph, first_node, seeds);
 
-  std::unordered_map<int, Value> gradients;
-  const auto accumulate = [&](Value of, Value term) {
-    const auto [sum, is_first] = gradients.try_emplace(of.id(), term);
-    if (!is_first) sum->second = sum->second + term;
-  };
+  std::unordered_map<int, Sum> gradients;
   const auto has_any = [&](Value value) { return gradients.contains(value.id()); };
   const auto gradient_of = [&](Value value) {
-    return has_any(value) ? gradients[value.id()] : zeros_like(value);
+    return has_any(value) ? *gradients[value.id()].total : zeros_like(value);
   };
   for (const Seed& seed : seeds) {
-    if (seed.gradient) accumulate(seed.output, *seed.gradient);
+    if (seed.gradient) gradients[seed.output.id()].add(*seed.gradient, nullptr);
   }
 
   while (next > first_node) {
@@ -102,7 +137,7 @@ Values differentiate(size_t first_node, const Values& inputs, const std::vector<
     for (const Value input : node.inputs) wanted.push_back(active.contains(input.id()));
     const auto terms = node.primitive->gradients(replay.node(next - first_node), wanted, flow);
     for (size_t i = 0; i < terms.size(); ++i) {
-      if (wanted[i] && terms[i]) accumulate(node.inputs[i], *terms[i]);
+      if (wanted[i] && terms[i]) gradients[node.inputs[i].id()].add(*terms[i], node.as<Slice>());
     }
   }
 

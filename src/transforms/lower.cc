@@ -112,7 +112,9 @@ class Lowering {
   Place lower_view(const View& view, Value x) {
     Place base = places_[x] ? *places_[x] : place(x);
     if (!view.locate(x.shape(), base.at)) base = copy(x, first_axes(x.rank()));
-    return {base.slot, *view.locate(x.shape(), base.at), false, base.is_position};
+    // The only reader of `x` inherits its memory, if it shows the same elements in the same order.
+    const bool inherits = base.owned && uses_[x] == 1 && typeid(view) == typeid(Reshape);
+    return {base.slot, *view.locate(x.shape(), base.at), inherits, base.is_position};
   }
 
   Place lower_pointwise(const Node& node) {

@@ -4,6 +4,7 @@
 
 // clang-format off
 #define PORCINI_ROUTINE_FAMILIES(X) \
+  X(ordering) \
   X(scan) \
   X(variate) \
   /* In alphabetical order. */
