@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operators/call.h"
+#include "primitives/op.h"
 #include "primitives/views.h"
 
 // What the operators that take tensors of indices have in common.

@@ -16,6 +16,9 @@ struct ArgSort final : Routine {
   std::string describe() const override;
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
+  Gradient gradient(const Node& /*node*/, size_t /*input*/, const Flow& /*flow*/) const override {
+    return std::nullopt;
+  }
 };
 
 struct Sorted {
