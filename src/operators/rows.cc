@@ -10,7 +10,7 @@ namespace {
 using Change = Value (*)(Value x, int64_t axis, Value indices, Value entries);
 
 Value added(Value x, int64_t axis, Value indices, Value entries) {
-  return cast(scatter(widen(x), axis, indices, widen(entries), true), x.dtype());
+  return scatter(x, axis, indices, entries, Op::add);
 }
 
 Value subtracted(Value x, int64_t axis, Value indices, Value entries) {
