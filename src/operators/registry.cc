@@ -5,6 +5,7 @@
 // The file NAME.cc has the function `define_NAME`.
 // clang-format off
 #define PORCINI_FAMILIES(X) \
+  X(activations) \
   X(arithmetic) \
   X(blocks) \
   X(boxes) \
@@ -20,6 +21,7 @@
   X(norms) \
   X(ordering) \
   X(padding) \
+  X(pointwise_gradients) \
   X(reductions) \
   X(rows) \
   X(scans) \
