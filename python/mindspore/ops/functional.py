@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401, F403
 from mindspore.ops import operations as P  # noqa: N812
-from mindspore.ops.composite import cummin, grad, hyper_map, jvp, stop_gradient, vjp
+from mindspore.ops.composite import cummin, hyper_map, jvp, stop_gradient, vjp
 from mindspore.ops.function import *
 
 partial = P.Partial()

@@ -10,6 +10,7 @@ from mindspore.context import ParallelMode
 from mindspore.nn.metrics import Loss, Metric, get_metrics
 from mindspore.train import _loops, _modes, amp
 from mindspore.train._checks import Check
+from mindspore.train._validation import Validation
 from mindspore.train.callback import Callback, RunContext, _CallbackManager, _InternalCallbackParam
 
 _Callbacks = Callback | Sequence[Callback] | None
@@ -106,14 +107,16 @@ class Model:
         callbacks: _Callbacks = None,
         dataset_sink_mode: bool = True,
         sink_size: int = -1,
+        initial_epoch: int = 0,
     ) -> None:
-        """Trains for `epoch` epochs. The columns of a row are the arguments of a step.
+        """Trains from `initial_epoch` up to `epoch` epochs. A row's columns are a step's arguments.
 
         Sink mode, which the CPU target ignores, makes an epoch `sink_size` steps long. In graph
         mode it also calls `step_begin` and `step_end` only once an epoch.
         """
         check = Check("Model.train")
-        check.at_least(1, int, epoch=epoch)
+        check.at_least(0, int, initial_epoch=initial_epoch)
+        check.at_least(initial_epoch + 1, int, epoch=epoch)
         check.types(int, sink_size=sink_size)
         if sink_size < 1 and sink_size != -1:
             check.fail("sink_size", sink_size, "1 or more, or -1 for the dataset's size")
@@ -132,7 +135,30 @@ class Model:
         )
         step = functools.partial(self._train_step, sinks=params.dataset_sink_mode)
         with _modes.training(self._train_network), manager:
-            _loops.Training(step, manager, RunContext(params)).run()
+            _loops.Training(step, manager, RunContext(params)).run(initial_epoch)
+
+    def fit(
+        self,
+        epoch: int,
+        train_dataset: Any,
+        valid_dataset: Any = None,
+        valid_frequency: int | list[int] = 1,
+        callbacks: _Callbacks = None,
+        dataset_sink_mode: bool = True,
+        valid_dataset_sink_mode: bool = True,
+        sink_size: int = -1,
+        initial_epoch: int = 0,
+    ) -> None:
+        """`train`, with an `eval` after every `valid_frequency` epochs, or after those listed."""
+        listed = _CallbackManager(callbacks).callbacks
+        if valid_dataset is not None:
+            if not self._metric_fns:
+                Check("Model.fit").fail("metrics", None, "the Model to have been given some")
+            run = functools.partial(
+                self.eval, valid_dataset, dataset_sink_mode=valid_dataset_sink_mode
+            )
+            listed = [Validation(run, valid_frequency, listed, self._eval_indexes), *listed]
+        self.train(epoch, train_dataset, listed, dataset_sink_mode, sink_size, initial_epoch)
 
     def build(
         self,

@@ -1,3 +1,6 @@
 """Transforms for columns of any kind."""
 
-from mindspore.dataset.transforms import c_transforms, py_transforms
+from mindspore.dataset.transforms import c_transforms, py_transforms, transforms
+from mindspore.dataset.transforms.transforms import *
+
+__getattr__ = transforms.__getattr__

@@ -53,16 +53,15 @@ __all__ = [
     "Rescale",
     "Resize",
 ]
-__getattr__ = unimplemented_names(
-    __name__,
-    """AdjustGamma AutoAugment AutoContrast BoundingBoxAugment ConvertColor CutMixBatch Equalize
+_UNIMPLEMENTED = """
+    AdjustGamma AutoAugment AutoContrast BoundingBoxAugment ConvertColor CutMixBatch Equalize
     GaussianBlur HorizontalFlip Invert RandomAdjustSharpness RandomAffine RandomAutoContrast
     RandomColor RandomCropWithBBox RandomEqualize RandomHorizontalFlipWithBBox RandomInvert
     RandomLighting RandomPosterize RandomResize RandomResizeWithBBox RandomResizedCropWithBBox
     RandomSelectSubpolicy RandomSolarize RandomVerticalFlipWithBBox ResizeWithBBox RgbToBgr Rotate
     SlicePatches SoftDvppDecodeRandomCropResizeJpeg SoftDvppDecodeResizeJpeg UniformAugment
-    VerticalFlip""",
-)
+    VerticalFlip"""
+__getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
 
 
 def _decoded(transform: ValueTransform, data: Array) -> Array:

@@ -36,12 +36,11 @@ __all__ = [
     "ToTensor",
     "ToType",
 ]
-__getattr__ = unimplemented_names(
-    __name__,
-    """AdjustGamma AutoContrast Cutout Equalize FiveCrop HsvToRgb Invert LinearTransformation MixUp
+_UNIMPLEMENTED = """
+    AdjustGamma AutoContrast Cutout Equalize FiveCrop HsvToRgb Invert LinearTransformation MixUp
     NormalizePad Pad RandomAffine RandomColor RandomCrop RandomErasing RandomLighting
-    RandomPerspective RandomRotation RandomSharpness RgbToBgr RgbToHsv TenCrop UniformAugment""",
-)
+    RandomPerspective RandomRotation RandomSharpness RgbToBgr RgbToHsv TenCrop UniformAugment"""
+__getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
 
 _FILTERS = {
     Inter.NEAREST: Image.Resampling.NEAREST,

@@ -30,7 +30,6 @@ __all__ = [
     "cummin",
     "dot",
     "gamma",
-    "grad",
     "hyper_add",
     "hyper_map",
     "jvp",

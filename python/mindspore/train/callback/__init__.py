@@ -1,20 +1,25 @@
 """Code that `Model` runs at the start and end of a run, an epoch or a step."""
 
 from mindspore._unimplemented import unimplemented_names
-from mindspore.train.callback._callback import Callback, RunContext
+from mindspore.train.callback._callback import Callback, LambdaCallback, RunContext
 from mindspore.train.callback._callback import CallbackManager as _CallbackManager
 from mindspore.train.callback._callback import InternalCallbackParam as _InternalCallbackParam
 from mindspore.train.callback._checkpoint import ModelCheckpoint
 from mindspore.train.callback._checkpoint_config import CheckpointConfig
 from mindspore.train.callback._lr_scheduler_callback import LearningRateScheduler
-from mindspore.train.callback._monitors import LossMonitor, TimeMonitor
+from mindspore.train.callback._monitors import History, LossMonitor, TimeMonitor
+from mindspore.train.callback._plateau import EarlyStopping, ReduceLROnPlateau
 
 __all__ = [
     "Callback",
     "CheckpointConfig",
+    "EarlyStopping",
+    "History",
+    "LambdaCallback",
     "LearningRateScheduler",
     "LossMonitor",
     "ModelCheckpoint",
+    "ReduceLROnPlateau",
     "RunContext",
     "TimeMonitor",
 ]

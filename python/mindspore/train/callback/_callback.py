@@ -1,7 +1,7 @@
 """The callback protocol."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mindspore.train._checks import Check
@@ -44,6 +44,10 @@ class RunContext:
         return self._stop_requested
 
 
+def _as_event(event: str) -> Callable[["Callback", RunContext], None]:
+    return lambda self, run_context: getattr(self, event)(run_context)
+
+
 class Callback:
     """A subclass overrides the events that it wants. It is entered as a context for the run."""
 
@@ -71,6 +75,26 @@ class Callback:
     def end(self, run_context: RunContext) -> None:
         """After the last epoch, unless the run failed."""
 
+    # Since 1.8, an event can be overridden for training or for evaluation alone.
+    on_train_begin = on_eval_begin = _as_event("begin")
+    on_train_epoch_begin = on_eval_epoch_begin = _as_event("epoch_begin")
+    on_train_step_begin = on_eval_step_begin = _as_event("step_begin")
+    on_train_step_end = on_eval_step_end = _as_event("step_end")
+    on_train_epoch_end = on_eval_epoch_end = _as_event("epoch_end")
+    on_train_end = on_eval_end = _as_event("end")
+
+
+class LambdaCallback(Callback):
+    """A function of the run's context for each event that is named."""
+
+    def __init__(self, *in_order: Any, **by_event: Any) -> None:
+        order = "epoch_begin", "epoch_end", "step_begin", "step_end", "begin", "end"
+        for event, handler in (dict(zip(order, in_order, strict=False)) | by_event).items():
+            if not hasattr(Callback, event):
+                Check("LambdaCallback").fail(event, handler, "the name of an event", TypeError)
+            if handler is not None:
+                setattr(self, event, handler)
+
 
 class CallbackManager(Callback):
     """None, one or several callbacks as one. Each event reaches them in their order."""
@@ -94,8 +118,9 @@ class CallbackManager(Callback):
         return self._entered.__exit__(*err)
 
     def _tell(self, event: str, run_context: RunContext) -> None:
+        mode = "eval" if run_context.original_args().get("mode") == "eval" else "train"
         for callback in self.callbacks:
-            getattr(callback, event)(run_context)
+            getattr(callback, f"on_{mode}_{event}")(run_context)
 
     def begin(self, run_context: RunContext) -> None:
         self._tell("begin", run_context)

@@ -7,6 +7,15 @@ from mindspore.train._checks import Check
 from mindspore.train.callback._callback import Callback, RunContext
 
 
+def fixed_rate(subject: str, optimizer: object) -> tuple[Parameter, float]:
+    """The parameter, and its shortest decimal: 0.1, and not 0.10000000149."""
+    rate = getattr(optimizer, "learning_rate", None)
+    if not (isinstance(rate, Parameter) and rate.size == 1):
+        expected = "Model to have an optimizer with one fixed rate"
+        Check(subject).fail("learning_rate", rate, expected, TypeError)
+    return rate, float(str(rate.asnumpy().flat[0]))
+
+
 class LearningRateScheduler(Callback):
     """After each step, the optimizer's rate becomes `learning_rate_function(rate, step)`."""
 
@@ -17,11 +26,6 @@ class LearningRateScheduler(Callback):
 
     def step_end(self, run_context: RunContext) -> None:
         params = run_context.original_args()
-        rate = getattr(params.optimizer, "learning_rate", None)
-        if not (isinstance(rate, Parameter) and rate.size == 1):
-            expected = "Model to have an optimizer with one fixed rate"
-            Check("LearningRateScheduler").fail("learning_rate", rate, expected, TypeError)
-        # By way of its shortest decimal, so that the function sees 0.1 and not 0.10000000149.
-        old = float(str(rate.asnumpy().flat[0]))
+        rate, old = fixed_rate("LearningRateScheduler", params.optimizer)
         if (new := float(self.learning_rate_function(old, params.cur_step_num))) != old:
             rate.set_data(new)

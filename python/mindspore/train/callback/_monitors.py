@@ -1,7 +1,8 @@
-"""Callbacks that print. Scripts search logs for their lines, so the formats are fixed."""
+"""Callbacks that report. Scripts search logs for their lines, so the formats are fixed."""
 
 import math
 import time
+from typing import Any
 
 from mindspore.train._checks import Check
 from mindspore.train._outputs import loss_of
@@ -27,6 +28,32 @@ class LossMonitor(Callback):
         if 0 < self._per_print_times <= params.cur_step_num - self._last_print_time:
             self._last_print_time = params.cur_step_num
             print(f"{place}, loss is {loss}", flush=True)
+
+    def on_train_epoch_end(self, run_context: RunContext) -> None:
+        params = run_context.original_args()
+        if "eval_results" in params:
+            print(
+                f"Eval result: epoch {params.cur_epoch_num}, metrics: {params.metrics}", flush=True
+            )
+        self.epoch_end(run_context)
+
+
+class History(Callback):
+    """Keeps each epoch's last loss in `history["net_output"]`, and any metrics beside it."""
+
+    def __init__(self) -> None:
+        self.history: dict[str, list[Any]] = {}
+        self.epoch: dict[str, list[int]] = {"epoch": []}
+
+    def begin(self, run_context: RunContext) -> None:
+        self.epoch = {"epoch": []}
+
+    def epoch_end(self, run_context: RunContext) -> None:
+        params = run_context.original_args()
+        self.epoch["epoch"].append(params.get("cur_epoch_num", 1))
+        figures = {"net_output": loss_of(params.net_outputs), **params.get("metrics", {})}
+        for name, figure in figures.items():
+            self.history.setdefault(name, []).append(figure)
 
 
 class TimeMonitor(Callback):
