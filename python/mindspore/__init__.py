@@ -26,6 +26,7 @@ from mindspore.context import (
     set_auto_parallel_context,
     set_context,
 )
+from mindspore.ops import grad, jvp, value_and_grad, vjp, vmap
 from mindspore.profiler import Profiler
 from mindspore.train import *
 

@@ -1,6 +1,7 @@
 """Tensors, their dtypes, parameters and compiled functions."""
 
 from mindspore.common import dtype, initializer
+from mindspore.common._hints import JitConfig, mutable
 from mindspore.common.api import ms_function
 from mindspore.common.dtype import *
 from mindspore.common.parameter import Parameter, ParameterTuple

@@ -2,6 +2,7 @@
 
 from mindspore.train import amp, callback, serialization, summary, train_thor
 from mindspore.train.amp import build_train_network
+from mindspore.train.callback import *
 from mindspore.train.dataset_helper import DatasetHelper, connect_network_with_dataset
 from mindspore.train.loss_scale_manager import (
     DynamicLossScaleManager,
@@ -24,5 +25,10 @@ __all__ = [
     "load_param_into_net",
     "save_checkpoint",
 ]
+__all__ += callback.__all__
 __all__ += list(serialization._UNIMPLEMENTED.split())
+
+SummaryCollector, SummaryRecord = callback.SummaryCollector, summary.SummaryRecord
+__all__ += ["SummaryCollector", "SummaryRecord"]
+
 __getattr__ = serialization.__getattr__

@@ -47,14 +47,14 @@ class Training:
         self._sinks = self._params.dataset_sink_mode
 
     def run(self, epochs_done: int) -> None:
-        params, epochs = self._params, self._params.epoch_num - epochs_done
+        params, epochs = self._params, self._params.epoch_num
         with (
-            _reading(params.train_dataset, -1 if self._sinks else epochs) as batches,
-            progress(params.epoch_num, params.batch_num) as report,
+            _reading(params.train_dataset, -1 if self._sinks else epochs - epochs_done) as batches,
+            progress(epochs, params.batch_num) as report,
         ):
             stream = cycle(batches)
             self._callback.begin(self._run)
-            for params.cur_epoch_num in range(epochs_done + 1, params.epoch_num + 1):
+            for params.cur_epoch_num in range(epochs_done + 1, epochs + 1):
                 self._callback.epoch_begin(self._run)
                 if self._sinks:
                     self._sunk_epoch(itertools.islice(stream, params.batch_num), report)

@@ -7,3 +7,4 @@ from mindspore.ops.function.math_func import *
 from mindspore.ops.function.nn_func import *
 from mindspore.ops.function.parameter_func import *
 from mindspore.ops.function.python_func import *
+from mindspore.ops.function.random_func import *

@@ -1,4 +1,4 @@
-"""Mixed precision and loss scaling, with the parts for a training loop of one's own."""
+"""Loss scaling for a training loop of one's own."""
 
 import abc
 from typing import Any
@@ -8,8 +8,6 @@ from mindspore.common import dtype as mstype
 from mindspore.common._checks import integer, require, require_type
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
-from mindspore.train.amp import *  # noqa: F403
-from mindspore.train.loss_scale_manager import *  # noqa: F403
 
 
 def init_status() -> Tensor:
@@ -54,7 +52,7 @@ class StaticLossScaler(LossScaler):
 
 
 class DynamicLossScaler(StaticLossScaler):
-    """The scale falls by `scale_factor` at an overflow, and rises after `scale_window` good steps."""
+    """The scale falls by `scale_factor` at a bad step, and rises after `scale_window` good ones."""
 
     def __init__(self, scale_value: float, scale_factor: int, scale_window: int) -> None:
         super().__init__(scale_value)
