@@ -22,11 +22,13 @@ test: build .venv/has-test
 	$(PYTEST)
 	$(MAKE) test-cuda
 
-# The same Python tests on the CUDA test double, and then its kernels through the real NVRTC.
+# The tests marked `device` on the CUDA test double, and then a sample of its kernels through the
+# real NVRTC. EXHAUSTIVE=1 takes every test and every kernel.
 test-cuda: build .venv/has-test
 	rm -rf $(DOUBLE)/recorded build/kernel-cache
-	LD_LIBRARY_PATH=$(DOUBLE) PORCINI_REQUIRE_GPU=1 PORCINI_CACHE_DIR=$(CURDIR)/build/kernel-cache $(PYTEST)
-	$(BIN)/python tests/cuda/compile_all.py $(DOUBLE)/recorded
+	LD_LIBRARY_PATH=$(DOUBLE) PORCINI_REQUIRE_GPU=1 PORCINI_CACHE_DIR=$(CURDIR)/build/kernel-cache \
+	  $(PYTEST) $(if $(EXHAUSTIVE),,-m device)
+	$(BIN)/python tests/cuda/compile_all.py $(if $(EXHAUSTIVE),,--sample) $(DOUBLE)/recorded
 
 sanitize: .venv/has-pip
 	cmake --preset sanitize --log-level=WARNING

@@ -1,6 +1,35 @@
+from pathlib import Path
+
 import pytest
 
 from mindspore import context, parallel
+
+# The CUDA double takes a tenth of a second to compile each distinct kernel. So `make test-cuda`
+# runs only the tests marked `device`: these, and those that mark themselves.
+ON_EVERY_DEVICE = (
+    "cuda/*",
+    "python/test_aliasing.py",
+    "python/test_command_line.py",
+    "python/test_detection.py",
+    "python/test_examples.py",
+    "python/test_graphs.py",
+    "python/test_indexing.py",
+    "python/test_operators.py",
+    "python/test_parameters.py",
+    "python/test_processes.py",
+    "python/test_tensor.py",
+    "checkpoints/test_checkpoint_networks.py",
+    "model/test_model.py",
+    "training/test_loss_scaling.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    paths = {path for pattern in ON_EVERY_DEVICE for path in Path(__file__).parent.glob(pattern)}
+    for item in items:
+        if item.path in paths:
+            item.add_marker("device")
 
 
 @pytest.fixture(autouse=True)

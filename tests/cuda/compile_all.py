@@ -1,4 +1,4 @@
-"""Compiles every kernel that the test double has recorded, with the real NVRTC, for each target."""
+"""Compiles the kernels that the test double has recorded, with the real NVRTC, for each target."""
 
 import argparse
 import ctypes
@@ -66,14 +66,42 @@ def check(kernels: list[Path], target: str) -> str:
     return complaint and f"{target}: {complaint}"
 
 
+def features(source: str) -> set[tuple]:
+    """What a kernel asks of the compiler: its loops, its size, and each template with its types."""
+    types = {name: kind for kind, name in re.findall(r"const (\w+) (v\d+) =", source)}
+    calls = re.findall(r"scalar::([\w<>]+)\((.*)\)|(scatter<\w+>)\(.* (v\d+, v\d+)\)", source)
+    templates = r"\b(?:load|store|gather|same_bits|Sum|Product|Best|Extreme)<.*?>"
+    return {
+        tuple(re.findall(r"(?:Index|rank|unroll) = \w+|run_\w+", source)),
+        ("lines", source.count("\n").bit_length()),
+        *((template,) for template in re.findall(templates, source)),
+        *(tuple(types.get(word, word) for word in re.findall(r"\w+", " ".join(x))) for x in calls),
+    }
+
+
+def covering(kernels: list[Path]) -> list[Path]:
+    """A few that have every feature of them all. The same kernels always give the same few."""
+    unseen = {kernel: features(kernel.read_text()) for kernel in kernels}
+    chosen = []
+    while unseen:
+        chosen.append(max(unseen, key=lambda kernel: len(unseen[kernel])))
+        seen = unseen[chosen[-1]]
+        unseen = {kernel: rest for kernel, each in unseen.items() if (rest := each - seen)}
+    return chosen
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recorded", type=Path, help="the folder `recorded`, beside the double")
-    recorded = parser.parse_args().recorded.resolve()
+    parser.add_argument("--sample", action="store_true", help="only enough to cover each feature")
+    options = parser.parse_args()
+    recorded = options.recorded.resolve()
 
-    batches = []
+    batches, total = [], 0
     for folder in sorted(recorded.glob("*/")):
         kernels = sorted(folder.glob("*.cu"))
+        total += len(kernels)
+        kernels = covering(kernels) if options.sample else kernels
         batches += [kernels[i : i + BATCH_SIZE] for i in range(0, len(kernels), BATCH_SIZE)]
     if not batches:
         sys.exit(f"No kernels are recorded in {recorded}. Run the tests on the double first.")
@@ -83,7 +111,8 @@ def main() -> None:
         complaints = [job.result() for job in jobs if job.result()]
     if complaints:
         sys.exit("\n\n".join(complaints))
-    print(f"{sum(map(len, batches))} kernels compile without a warning for {', '.join(TARGETS)}.")
+    count = sum(map(len, batches))
+    print(f"{count} of {total} kernels compile without a warning for {', '.join(TARGETS)}.")
 
 
 if __name__ == "__main__":

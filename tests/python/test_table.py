@@ -15,7 +15,7 @@ from support import (
     run,
     sample,
 )
-from table import BROKEN, TABLE
+from table import BROKEN, FAMILIES, TABLE
 from table._checks import as_function, assert_close
 from table.row import smooth
 
@@ -23,6 +23,15 @@ import mindspore as ms
 from mindspore import Tensor, context, ops
 
 ALL_INPUTS = ops.GradOperation(get_all=True)
+
+
+# These families are close to the primitives, so their rows run on the CUDA double in every dtype.
+BASIC = ("arithmetic", "functions", "indexing", "joining", "reductions", "shapes")
+
+
+def case(row, variant, on_device):
+    marks = [pytest.mark.device] if on_device else []
+    return pytest.param(row, variant, id=f"{row.name}-{variant}", marks=marks)
 
 
 def each(rows):
@@ -68,7 +77,12 @@ def check(row, arrays, stored=lambda x: x, prepare=lambda x: x):
 
 @pytest.mark.parametrize(
     ("row", "dtype"),
-    [pytest.param(row, dtype, id=f"{row.name}-{dtype}") for row in TABLE for dtype in row.dtypes],
+    [
+        case(row, dtype, dtype == row.dtype or family in BASIC)
+        for family, rows in FAMILIES.items()
+        for row in rows
+        for dtype in row.dtypes
+    ],
 )
 def test_value(row, dtype):
     check(row, row.inputs(dtype))
@@ -184,6 +198,10 @@ def differentiable(row):
     return tuple(i for i, x in enumerate(points(row)) if x.dtype == np.float64)
 
 
+DIFFERENTIABLE = [row for row in TABLE if differentiable(row)]
+FIRST_DIFFERENTIABLE = {row.name: row for row in reversed(DIFFERENTIABLE)}
+
+
 def energy(function):
     """A scalar that weighs every output element differently, and is not linear in them."""
 
@@ -205,9 +223,8 @@ def slope(function, inputs, position, direction, step=1e-6):
 @pytest.mark.parametrize(
     ("row", "order"),
     [
-        pytest.param(row, order, id=f"{row.name}-{order}")
-        for row in TABLE
-        if differentiable(row)
+        case(row, order, order == 1 and row is FIRST_DIFFERENTIABLE[row.name])
+        for row in DIFFERENTIABLE
         for order in range(1, row.order + 1)
     ],
 )
