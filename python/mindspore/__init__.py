@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 
 from mindspore import (
+    amp,
     common,
     communication,
     context,

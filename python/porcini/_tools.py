@@ -54,7 +54,7 @@ def plan(net: Callable[..., Any], *inputs: Any) -> Plan:
 def kernels(net: Callable[..., Any], *inputs: Any) -> str:
     """The fused kernel programs that graph mode runs for `net` on one device, as text."""
     call = Call(net, inputs)
-    return call.require_graph().function.kernels(call.tensors)
+    return call.graph().require_function().kernels(call.tensors)
 
 
 def synchronize() -> None:

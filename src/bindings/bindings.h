@@ -14,6 +14,7 @@ namespace porcini::bindings {
 
 namespace nb = nanobind;
 
+void bind_callbacks(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_operators(nb::module_& module);
@@ -36,11 +37,22 @@ nb::tuple to_python(const Tensors& tensors);
 nb::object to_python(DType dtype);
 nb::object to_python(const Argument& argument);
 
+/// Raises unless there is such a type.
+TensorType type_from(int code, Shape shape);
+
 /// Tensors become operands of `inputs`. So does a number, where `takes` allows one.
 Argument to_argument(nb::handle object, Takes takes, Inputs& inputs);
 
 /// Calls `op` with one Python object for each of its inputs, defaults apart.
 nb::object call_operator(const OperatorInstance& op, std::span<PyObject* const> objects);
+
+/// What `work` returns, when `runner` calls it.
+template <class Runner>
+nb::object result_of(const nb::callable& work, const Runner& runner) {
+  nb::object result;
+  runner([&] { result = work(); });
+  return result;
+}
 
 /// Sets the Python exception for the C++ one that is being handled.
 void raise_current_exception();

@@ -6,6 +6,8 @@
 #include "core/error.h"
 #include "parallel/partition.h"
 #include "parallel/simulation.h"
+#include "runtime/precision.h"
+#include "runtime/rollback.h"
 #include "runtime/trace.h"
 
 namespace porcini::bindings {
@@ -16,12 +18,32 @@ using parallel::Settings;
 
 constexpr const char* returns_tensors = "tuple[mindspore.common.tensor.Tensor, ...]";
 
-std::shared_ptr<Function> trace_function(const nb::callable& body, const Tensors& examples,
-                                         const nb::callable& locate) {
-  Trace trace([&] { return nb::cast<std::string>(locate()); });
+std::optional<std::shared_ptr<Function>> trace_function(const nb::callable& body, Walk& walk,
+                                                        const nb::callable& locate) {
+  Trace trace([&] { return nb::cast<std::string>(locate()); }, &walk);
   Tensors arguments;
-  for (const Tensor& example : examples) arguments.push_back(trace.add_argument(example.type()));
-  return trace.finish(nb::cast<Tensors>(body(to_python(arguments))));
+  for (const Tensor& each : walk.arguments()) arguments.push_back(trace.add_argument(each.type()));
+  const auto [results, ending] = nb::cast<std::pair<Tensors, int>>(body(to_python(arguments)));
+  return trace.finish(results, ending);
+}
+
+void bind_branches(nb::module_& module) {
+  static const std::string finish_signature =
+      text("def finish(self, /) -> tuple[int, ", returns_tensors, ']');
+  nb::class_<Branches>(module, "Branches", "The courses that a function has been seen to take.")
+      .def(nb::init<>())
+      .def_prop_ro("location", &Branches::location)
+      .def("is_current", &Branches::is_current);
+  nb::class_<Walk>(module, "Walk", "One call's way through the branches.")
+      .def(nb::init<std::shared_ptr<Branches>, Tensors>())
+      .def("replay", &Walk::replay, "Follows the guards. False if a trace must go on.")
+      .def(
+          "finish",
+          [](Walk& self) {
+            const auto [ending, results] = self.finish();
+            return nb::make_tuple(ending, to_python(results));
+          },
+          nb::sig(finish_signature.c_str()));
 }
 
 /// A function with a plan for its graph.
@@ -93,9 +115,15 @@ void bind_functions(nb::module_& module) {
             return text(self.executable_for(arguments)->program());
           },
           "Compiles it for these arguments, and returns its kernel programs as text.");
-  module.def(
-      "trace", trace_function, "body"_a, "examples"_a, "locate"_a,
-      "Calls `body` with a tuple of stand-ins for `examples`. It returns a list of tensors.");
+  bind_branches(module);
+  module.def("trace", trace_function, "body"_a, "walk"_a, "locate"_a,
+             "Calls `body` with a tuple of stand-ins for the walk's arguments. It returns a list "
+             "of tensors, and a number for its ending. With guards, there is no one function.");
+  module.def("with_rollback",
+             [](const nb::callable& work) { return result_of(work, with_rollback); });
+  module.def("with_precision", [](int code, const nb::callable& work) {
+    return result_of(work, std::bind_front(with_precision, type_from(code, {}).dtype));
+  });
   bind_plans(module);
 }
 

@@ -70,5 +70,6 @@ NB_MODULE(_core, module) {
   bind_operators(module);
   bind_functions(module);
   bind_tapes(module);
+  bind_callbacks(module);
   bind_devices(module);
 }

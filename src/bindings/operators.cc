@@ -3,11 +3,17 @@
 
 #include "bindings/bindings.h"
 #include "core/error.h"
+#include "runtime/tape.h"
 
 namespace porcini::bindings {
 namespace {
 
 using namespace nb::literals;  // NOLINT(google-build-using-namespace)
+
+struct Instance : OperatorInstance {
+  /// Unless it is set, the cell that calls it decides.
+  std::optional<bool> is_recomputed = {};
+};
 
 /// Converts one object for each parameter. A null object, or one past the end, takes the default.
 Inputs convert_all(const Operator& op, const std::vector<Parameter>& parameters,
@@ -62,12 +68,21 @@ OperatorInstance instantiate(const Operator& op, const nb::tuple& args, const nb
 PyObject* call_slot(PyObject* self, PyObject* args, PyObject* kwargs) {
   return guarded([&] {
     if (!nb::inst_ready(self)) {
-      fail(ErrorKind::type, nb::inst_name(self).c_str(),
-           " has no definition; expected a built-in operator whose __init__ has run.");
+      // It is none of the engine's operators, so Python must say what it does.
+      const nb::object call = nb::handle(self).attr("_call_own");
+      PyObject* const result = PyObject_Call(call.ptr(), args, kwargs);
+      if (result == nullptr) throw nb::python_error();
+      return nb::steal(result);
     }
-    const auto& op = *nb::inst_ptr<OperatorInstance>(self);
-    if (kwargs == nullptr) return call_operator(op, items_of(args));
-    return call_operator(op, in_order(op.definition(), op.definition().inputs, args, kwargs));
+    const auto& op = *nb::inst_ptr<Instance>(self);
+    const auto call = [&] {
+      if (kwargs == nullptr) return call_operator(op, items_of(args));
+      return call_operator(op, in_order(op.definition(), op.definition().inputs, args, kwargs));
+    };
+    if (!op.is_recomputed) return call();
+    nb::object result;
+    Tape::recompute(*op.is_recomputed, [&] { result = call(); });
+    return result;
   });
 }
 
@@ -101,23 +116,22 @@ nb::object call_operator(const OperatorInstance& op, std::span<PyObject* const> 
 void bind_operators(nb::module_& module) {
   bind_definitions(module);
   static const std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(call_slot)}}};
-  nb::class_<OperatorInstance>(module, "Operator", nb::type_slots(slots.data()),
-                               "A registered operator with its attributes. Calling it runs it.")
+  nb::class_<Instance>(module, "Operator", nb::type_slots(slots.data()),
+                       "A registered operator with its attributes. Calling it runs it.")
       .def(
           "__init__",
-          [](OperatorInstance* self, std::string_view name, const nb::tuple& args,
-             const nb::dict& kwargs) {
-            new (self) OperatorInstance(instantiate(find_operator(name), args, kwargs));
+          [](Instance* self, std::string_view name, const nb::tuple& args, const nb::dict& kwargs) {
+            new (self) Instance{instantiate(find_operator(name), args, kwargs)};
           },
           "name"_a, "args"_a = nb::tuple(), "kwargs"_a = nb::dict())
       .def("_set_attributes",
-           [](OperatorInstance& self, const nb::dict& kwargs) {
+           [](Instance& self, const nb::dict& kwargs) {
              OperatorInstance changed = instantiate(self.definition(), nb::tuple(), kwargs);
              changed.strategy = self.strategy;
-             self = std::move(changed);
+             self = {std::move(changed), self.is_recomputed};
            })
       .def_prop_ro("_attributes",
-                   [](const OperatorInstance& self) {
+                   [](const Instance& self) {
                      nb::dict values;
                      for (size_t i = 0; i < self.attributes().size(); ++i) {
                        values[nb::cast(self.definition().attributes[i].name)] =
@@ -125,9 +139,10 @@ void bind_operators(nb::module_& module) {
                      }
                      return values;
                    })
+      .def_rw("_is_recomputed", &Instance::is_recomputed)
       .def(
           "_set_strategy",
-          [](OperatorInstance& self, std::optional<Strategy> strategy) {
+          [](Instance& self, std::optional<Strategy> strategy) {
             self.strategy = std::move(strategy);
           },
           "strategy"_a.none());

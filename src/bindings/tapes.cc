@@ -10,13 +10,6 @@ nb::list to_list(const Tape::Gradients& gradients) {
   return items;
 }
 
-template <class Runner>
-nb::object result_of(const nb::callable& work, const Runner& runner) {
-  nb::object result;
-  runner([&] { result = work(); });
-  return result;
-}
-
 }  // namespace
 
 void bind_tapes(nb::module_& module) {
@@ -36,6 +29,9 @@ void bind_tapes(nb::module_& module) {
           "For each of the last, its gradient or None, if the first have the second as theirs.");
   module.def("is_recording", Tape::is_recording);
   module.def("unrecorded", [](const nb::callable& work) { return result_of(work, Tape::hide); });
+  module.def("recomputed", [](bool forgets, const nb::callable& work) {
+    return result_of(work, std::bind_front(Tape::recompute, forgets));
+  });
   module.def(
       "record_step",
       [](const Tensors& inputs, const Tensors& results, const nb::callable& pullback) {

@@ -5,6 +5,8 @@
 #include "bindings/bindings.h"
 #include "core/error.h"
 #include "core/strides.h"
+#include "runtime/rollback.h"
+#include "runtime/trace.h"
 
 namespace porcini::bindings {
 namespace {
@@ -35,6 +37,7 @@ class Loan {
 };
 
 Bytes lend(const Tensor& tensor) {
+  if (tensor.is_traced()) return lend(Trace::running()->read(tensor));
   const Array& array = tensor.exposable_array();
   const nb::capsule owner(new Loan(array.buffer),
                           [](void* loan) noexcept { delete static_cast<Loan*>(loan); });
@@ -44,14 +47,8 @@ Bytes lend(const Tensor& tensor) {
 /// A graph cannot record this, so it raises if either tensor is traced.
 void rebind(const Tensor& tensor, const Tensor& to) {
   tensor.require_untraced();
+  note_write(tensor);
   tensor.assign(to);
-}
-
-TensorType type_from(int code, Shape shape) {
-  if (code < 0 || code >= dtype_count) fail(ErrorKind::value, "there is no dtype ", code, '.');
-  TensorType type{static_cast<DType>(code), std::move(shape)};
-  check_size(type);
-  return type;
 }
 
 Array borrow(const Bytes& bytes, const TensorType& type) {
@@ -129,6 +126,13 @@ const PyType_Slot* tensor_slots() {
 
 }  // namespace
 
+TensorType type_from(int code, Shape shape) {
+  if (code < 0 || code >= dtype_count) fail(ErrorKind::value, "there is no dtype ", code, '.');
+  TensorType type{static_cast<DType>(code), std::move(shape)};
+  check_size(type);
+  return type;
+}
+
 void bind_tensor(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor", nb::type_slots(tensor_slots()),
                      "The base of `mindspore.Tensor`.")
@@ -153,6 +157,8 @@ void bind_tensor(nb::module_& module) {
           "dtype", [](const Tensor& self) { return to_python(self.type().dtype); },
           nb::sig("def dtype(self, /) -> mindspore.common.dtype.Type"))
       .def_prop_ro("_version", &Tensor::version)
+      .def_prop_ro("_is_traced", &Tensor::is_traced)
+      .def("_make_attribute", &Tensor::make_attribute)
       .def("_make_parameter", &Tensor::make_parameter)
       .def("_rebind", rebind)
       .def("_lend", lend, nb::rv_policy::reference, "Its elements' bytes, shared with NumPy.");

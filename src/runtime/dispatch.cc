@@ -5,6 +5,8 @@
 #include "core/bounded_cache.h"
 #include "core/error.h"
 #include "primitives/pointwise.h"
+#include "runtime/precision.h"
+#include "runtime/rollback.h"
 #include "runtime/tape.h"
 #include "runtime/trace.h"
 
@@ -36,18 +38,6 @@ std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstan
   graph.outputs = op.apply(graph, inputs.arguments, operands);
   return std::make_shared<Executable>(backend, graph, arrays, numbers,
                                       donates ? std::optional(0) : std::nullopt);
-}
-
-/// The tensors that the call writes. What is no tensor, the operator will refuse.
-Tensors targets_of(const OperatorInstance& op, const Inputs& inputs) {
-  Tensors targets;
-  for (const size_t input : op.assigned()) {
-    const auto* given = inputs.arguments.at(input).as<OperandRef>();
-    if (given != nullptr && !given->is_number) {
-      targets.push_back(std::get<Tensor>(inputs.operands[given->position]));
-    }
-  }
-  return targets;
 }
 
 /// In `x[i] = x[j]`, the value is a view that keeps `x` from being written in place. It is cheaper
@@ -104,6 +94,7 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
 Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
   if (joins_trace(op, inputs)) return Trace::running()->record(op, inputs, targets);
 
+  std::ranges::for_each(targets, note_write);
   const bool in_place = op.definition().assigns_in_place && !targets.empty();
   if (in_place) detach_views_of(targets[0], inputs);
   Arrays arrays = run_now(op, inputs, in_place);
@@ -122,7 +113,19 @@ Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Ten
 
 }  // namespace
 
+Tensors targets_of(const OperatorInstance& op, const Inputs& inputs) {
+  Tensors targets;
+  for (const size_t input : op.assigned()) {
+    const auto* given = inputs.arguments.at(input).as<OperandRef>();
+    if (given != nullptr && !given->is_number) {
+      targets.push_back(std::get<Tensor>(inputs.operands[given->position]));
+    }
+  }
+  return targets;
+}
+
 Tensors dispatch(const OperatorInstance& op, const Inputs& inputs) {
+  if (const std::optional<Inputs> cast = cast_to_precision(op, inputs)) return dispatch(op, *cast);
   const Tensors targets = targets_of(op, inputs);
   const auto run = [&] { return run_or_trace(op, inputs, targets); };
   Tensors results = Tape::is_recording() ? Tape::record_call(op, inputs, targets, run) : run();

@@ -21,6 +21,9 @@ struct Inputs {
   }
 };
 
+/// The tensors that the call writes. What is no tensor, the operator will refuse.
+Tensors targets_of(const OperatorInstance& op, const Inputs& inputs);
+
 /// Calls an operator. If an operand is traced, the call joins that trace. Otherwise it runs now,
 /// on the current back end, compiled once for each layout of the operands.
 Tensors dispatch(const OperatorInstance& op, const Inputs& inputs);

@@ -4,21 +4,14 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/scoped.h"
 #include "transforms/gradient.h"
 
 namespace porcini {
 namespace {
 
 thread_local std::vector<Tape*> recording;
-
-void with_tapes(std::vector<Tape*> tapes, const std::function<void()>& work) {
-  struct Restore {
-    std::vector<Tape*> before;
-    ~Restore() { recording = std::move(before); }
-  };
-  const Restore restore{std::exchange(recording, std::move(tapes))};
-  work();
-}
+thread_local bool is_forgetting = false;
 
 Tensors call_with(const OperatorInstance& op, const std::vector<Operand>& operands,
                   bool as_sequence) {
@@ -29,27 +22,45 @@ Tensors call_with(const OperatorInstance& op, const std::vector<Operand>& operan
   return dispatch(op, inputs);
 }
 
-/// The pullback of an operator call. It holds the operands and results as they were.
-struct CallPullback {
-  OperatorInstance op;
-  Inputs inputs;
-  Tensors results;
+/// An operator call, with its operands and results as they were or the means to have them again.
+class RecordedCall {
+ public:
+  /// An operand as it was, or what computes it.
+  using Saved = std::variant<Operand, std::function<Tensor()>>;
 
-  Tape::Gradients operator()(const Tape::Gradients& seeds, const std::vector<bool>& wanted) const {
+  /// Without `results`, it is forgotten.
+  RecordedCall(OperatorInstance op, Sequence arguments, std::vector<Saved> operands,
+               Tensors results)
+      : op_(std::move(op)),
+        arguments_(std::move(arguments)),
+        operands_(std::move(operands)),
+        results_(std::move(results)),
+        is_forgotten_(results_.empty()) {}
+
+  const Tensors& results() {
+    if (!results_.empty()) return results_;
+    const Inputs inputs{arguments_, operands()};
+    Tensors found = dispatch(op_, inputs);
+    for (const Tensor& target : targets_of(op_, inputs)) found.push_back(target);
+    return results_ = std::move(found);
+  }
+
+  Tape::Gradients pull_back(const Tape::Gradients& seeds, const std::vector<bool>& wanted) {
     OperatorInstance::Activity activity;
+    std::vector<Operand> all;
+    for (const std::optional<Tensor>& seed : seeds) {
+      activity.results.push_back(seed.has_value());
+      if (seed) all.emplace_back(*seed);
+    }
     auto is_wanted = wanted.begin();
-    for (const Operand& operand : inputs.operands) {
+    for (Operand& operand : operands()) {
       activity.operands.push_back(std::holds_alternative<Tensor>(operand) && *is_wanted++);
+      all.push_back(std::move(operand));
     }
-    std::vector<Operand> operands;
-    for (size_t i = 0; i < seeds.size(); ++i) {
-      activity.results.push_back(seeds[i].has_value());
-      if (seeds[i]) operands.emplace_back(*seeds[i]);
-    }
-    operands.insert(operands.end(), inputs.operands.begin(), inputs.operands.end());
-    operands.insert(operands.end(), results.begin(), results.end());
+    all.insert(all.end(), results().begin(), results().end());
+    if (is_forgotten_) results_.clear();  // All that read them came later, and so are done.
 
-    const Tensors found = call_with(op.gradient(inputs.arguments, activity), operands, true);
+    const Tensors found = call_with(op_.gradient(arguments_, activity), all, true);
     Tape::Gradients gradients(wanted.size());
     auto next = found.begin();
     for (size_t i = 0; i < wanted.size(); ++i) {
@@ -57,17 +68,49 @@ struct CallPullback {
     }
     return gradients;
   }
+
+ private:
+  /// If it is forgotten these are new variables, so that the call may write them again.
+  std::vector<Operand> operands() const {
+    static const OperatorInstance barrier(find_operator("barrier "), {});
+    std::vector<Operand> found;
+    for (const Saved& saved : operands_) {
+      const auto* kept = std::get_if<Operand>(&saved);
+      if (kept == nullptr) {
+        found.emplace_back(std::get<1>(saved)().frozen());
+      } else if (is_forgotten_ && std::holds_alternative<Tensor>(*kept)) {
+        found.emplace_back(call_with(barrier, {*kept}, false)[0]);
+      } else {
+        found.push_back(*kept);
+      }
+    }
+    return found;
+  }
+
+  OperatorInstance op_;
+  Sequence arguments_;
+  std::vector<Saved> operands_;
+  Tensors results_;
+  bool is_forgotten_;
 };
 
 }  // namespace
 
 void Tape::record(const std::function<void()>& work) {
-  std::vector<Tape*> tapes = recording;
-  tapes.push_back(this);
-  with_tapes(std::move(tapes), work);
+  const Scoped restored(recording, recording);
+  recording.push_back(this);
+  work();
 }
 
-void Tape::hide(const std::function<void()>& work) { with_tapes({}, work); }
+void Tape::hide(const std::function<void()>& work) {
+  const Scoped hidden(recording, {});
+  work();
+}
+
+void Tape::recompute(bool forgets, const std::function<void()>& work) {
+  const Scoped scope(is_forgetting, forgets);
+  work();
+}
 
 bool Tape::is_recording() { return !recording.empty(); }
 
@@ -95,17 +138,33 @@ void Tape::append(Step step) {
 
 Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets,
                           const std::function<Tensors()>& run) {
-  CallPullback pullback{op, inputs, {}};
+  auto& forgotten = recording.front()->forgotten_;
+  std::vector<RecordedCall::Saved> saved;
   Tensors tensors;
-  for (Operand& operand : pullback.inputs.operands) {
-    if (const auto* tensor = std::get_if<Tensor>(&operand))
-      operand = tensors.emplace_back(*tensor).frozen();
+  for (const Operand& operand : inputs.operands) {
+    const auto* tensor = std::get_if<Tensor>(&operand);
+    if (tensor == nullptr) {
+      saved.emplace_back(operand);
+    } else if (forgotten.contains(tensors.emplace_back(*tensor).version())) {
+      saved.emplace_back(forgotten.at(tensor->version()));
+    } else {
+      saved.emplace_back(Operand(tensor->frozen()));
+    }
   }
   note_first_versions(tensors, targets);
   Versions before = versions_of(tensors);
   Tensors results = run();
-  for (const Tensor& result : results) pullback.results.push_back(result.frozen());
-  append({std::move(before), versions_of(results), std::move(pullback)});
+
+  Tensors kept;
+  if (!is_forgetting) std::ranges::transform(results, std::back_inserter(kept), &Tensor::frozen);
+  const auto call =
+      std::make_shared<RecordedCall>(op, inputs.arguments, std::move(saved), std::move(kept));
+  // Whoever reads a new value of the state keeps it, or each region would rest on the last.
+  for (size_t i = 0; is_forgetting && i + targets.size() < results.size(); ++i) {
+    forgotten[results[i].version()] = [call, i] { return call->results()[i]; };
+  }
+  append(
+      {std::move(before), versions_of(results), std::bind_front(&RecordedCall::pull_back, call)});
   return results;
 }
 

@@ -23,6 +23,9 @@ class Tape {
   /// Runs `work` unseen by any tape.
   static void hide(const std::function<void()>& work);
   static bool is_recording();
+  /// Runs `work`. If `forgets`, tapes keep none of the results of its calls, and make those calls
+  /// again on the way back.
+  static void recompute(bool forgets, const std::function<void()>& work);
 
   /// Has `run` make the call, which writes `targets`, and records it.
   static Tensors record_call(const OperatorInstance& op, const Inputs& inputs,
@@ -52,6 +55,8 @@ class Tape {
   std::vector<std::shared_ptr<const Step>> steps_;
   /// Of the parameters that were read and the tensors that were written, by identity.
   std::unordered_map<const void*, std::pair<Tensor, Tensor::Version>> first_versions_;
+  /// What computes each forgotten result again. Only the outermost tape has any.
+  std::unordered_map<Tensor::Version, std::function<Tensor()>> forgotten_;
 };
 
 }  // namespace porcini

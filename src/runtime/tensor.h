@@ -23,6 +23,10 @@ class Tensor {
   bool is_parameter() const { return state_->is_parameter; }
   void make_parameter() const { state_->is_parameter = true; }
 
+  /// A constant that a network holds. Like a parameter, it is read in the network's precision.
+  bool is_attribute() const { return state_->is_attribute; }
+  void make_attribute() const { state_->is_attribute = true; }
+
   /// Whether the trace that is running stands a node in for it, so that its elements are unknown.
   bool is_traced() const;
   /// Raises if it is.
@@ -59,6 +63,7 @@ class Tensor {
     /// Without a buffer, in a tensor that a trace made.
     Array array;
     bool is_parameter = false;
+    bool is_attribute = false;
     Version version = new_version();
   };
 

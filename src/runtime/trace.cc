@@ -1,12 +1,17 @@
 #include "runtime/trace.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/error.h"
+#include "core/scoped.h"
 #include "primitives/pointwise.h"
 #include "primitives/views.h"
 
 namespace porcini {
 namespace {
+
+constexpr int64_t largest_guard_bytes = 4096;
 
 thread_local Trace* running_trace = nullptr;
 
@@ -16,12 +21,17 @@ bool is_same(const Array& a, const Array& b) {
 
 }  // namespace
 
-Trace::Trace(std::function<std::string()> locate)
-    : locate_(std::move(locate)), outer_(std::exchange(running_trace, this)) {}
+Trace::Trace(std::function<std::string()> locate, Walk* walk)
+    : locate_(std::move(locate)), walk_(walk), outer_(std::exchange(running_trace, this)) {}
 
 Trace::~Trace() { running_trace = outer_; }
 
 Trace* Trace::running() { return running_trace; }
+
+void Trace::pause(const std::function<void()>& work) {
+  const Scoped paused(running_trace, nullptr);
+  work();
+}
 
 Tensor Trace::add_argument(const TensorType& type) { return stand_in(graph_->add_input(type)); }
 
@@ -60,6 +70,13 @@ Trace::Binding& Trace::binding_of(const Tensor& tensor) {
   return bindings_.insert_or_assign(tensor.identity(), std::move(binding)).first->second;
 }
 
+void Trace::enter_call(Origin origin, const std::vector<std::string>& names, Values& operands) {
+  graph_->origin = std::make_shared<Origin>(std::move(origin));
+  for (size_t i = 0; i < operands.size(); ++i) {
+    operands[i] = graph_->add<Enter>({operands[i]}, names[i]).result();
+  }
+}
+
 Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
   graph_->origin = nullptr;
   Values operands;
@@ -69,12 +86,7 @@ Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Te
                            ? binding_of(*tensor).value
                            : graph_->add<Number>({}, std::get<Scalar>(operand)).result());
   }
-  graph_->origin =
-      std::make_shared<Origin>(Origin{op.name(), locate_ ? locate_() : "", op.strategy});
-  const std::vector<std::string> names = op.operand_names(inputs.arguments);
-  for (size_t i = 0; i < operands.size(); ++i) {
-    operands[i] = graph_->add<Enter>({operands[i]}, names[i]).result();
-  }
+  enter_call({op.name(), location(), op.strategy}, op.operand_names(inputs.arguments), operands);
 
   const Values values = op.apply(*graph_, inputs.arguments, operands);
   Tensors results;
@@ -90,12 +102,50 @@ Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Te
   return results;
 }
 
-std::shared_ptr<Function> Trace::finish(const Tensors& results) {
+Tensors Trace::record(const std::string& name, Callback::Function function, const Tensors& operands,
+                      Types results) {
+  Values values;
+  std::vector<std::string> names;
+  for (const Tensor& operand : operands) {
+    names.push_back(text("inputs[", values.size(), ']'));
+    values.push_back(binding_of(operand).value);
+  }
+  enter_call({name, location()}, names, values);
+  const Node& node =
+      graph_->add<Callback>(values, std::move(function), std::move(results), graph_->value_count());
+  Tensors tensors;
+  for (const Value value : node.results()) tensors.push_back(stand_in(value));
+  return tensors;
+}
+
+Tensor Trace::read(const Tensor& tensor) {
+  const TensorType& type = tensor.type();
+  const bool is_discrete = type.dtype == DType::boolean || dtypes::integers.has(type.dtype);
+  if (walk_ == nullptr || !is_discrete || type.bytes() > largest_guard_bytes) {
+    tensor.require_untraced();
+  }
+  const Value value = binding_of(tensor).value;
+  if (!outcomes_.contains(value.id())) {
+    pause([&] {
+      std::string outcome = walk_->guard(graph_, closure_.captured, value, location());
+      outcomes_.emplace(value.id(), std::move(outcome));
+    });
+  }
+  Array elements = allocate_array(backend_of(Device::cpu), type);
+  std::ranges::copy(outcomes_.at(value.id()), reinterpret_cast<char*>(elements.data()));
+  return Tensor(std::move(elements));
+}
+
+std::shared_ptr<Function> Trace::finish(const Tensors& results, int ending) {
   for (const Tensor& result : results) graph_->outputs.push_back(binding_of(result).value);
   for (const Tensor& written : closure_.written) {
     graph_->outputs.push_back(binding_of(written).value);
   }
-  return std::make_shared<Function>(graph_, closure_);
+  if (walk_ == nullptr || !walk_->has_met_guard()) {
+    return std::make_shared<Function>(graph_, closure_);
+  }
+  walk_->end(graph_, closure_, ending);
+  return nullptr;
 }
 
 }  // namespace porcini

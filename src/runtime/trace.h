@@ -2,8 +2,9 @@
 
 #include <unordered_map>
 
+#include "primitives/callback.h"
+#include "runtime/branches.h"
 #include "runtime/dispatch.h"
-#include "runtime/function.h"
 
 namespace porcini {
 
@@ -13,19 +14,29 @@ namespace porcini {
 /// leaves nothing behind.
 class Trace {
  public:
-  /// `locate` gives the user's source line at each call.
-  explicit Trace(std::function<std::string()> locate = {});
+  /// `locate` gives the user's source line at each call. Only with a `walk` can values be read.
+  explicit Trace(std::function<std::string()> locate = {}, Walk* walk = nullptr);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
   static Trace* running();
+  /// Runs `work` as if no trace were running.
+  static void pause(const std::function<void()>& work);
 
   /// A tensor that stands for the function's next argument. Add all before the first call.
   Tensor add_argument(const TensorType& type);
 
   /// The call's last results become the values of `targets`.
   Tensors record(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets);
+
+  /// A call of the host's `function`, under the name of an operator.
+  Tensors record(const std::string& name, Callback::Function function, const Tensors& operands,
+                 Types results);
+
+  /// What the traced `tensor` holds in this call. It leaves a guard, or raises if the value is not
+  /// one that later calls are likely to repeat.
+  Tensor read(const Tensor& tensor);
 
   /// Whether this trace made or wrote `tensor`.
   bool defines(const Tensor& tensor) const;
@@ -34,8 +45,9 @@ class Trace {
   Tensor::Version version_of(const Tensor& tensor) const;
   Tensor frozen(const Tensor& tensor);
 
-  /// The function from the arguments to `results`. The trace is of no use after that.
-  std::shared_ptr<Function> finish(const Tensors& results);
+  /// The function from the arguments to `results`. If there were guards it is null, and the walk
+  /// has reached a new `ending` instead. The trace is of no use after that.
+  std::shared_ptr<Function> finish(const Tensors& results, int ending = 0);
 
  private:
   struct Binding {
@@ -50,12 +62,17 @@ class Trace {
 
   Binding& binding_of(const Tensor& tensor);
   Tensor stand_in(Value value);
+  std::string location() const { return locate_ ? locate_() : ""; }
+  void enter_call(Origin origin, const std::vector<std::string>& names, Values& operands);
 
   std::function<std::string()> locate_;
+  Walk* walk_;
   Trace* outer_;
   std::shared_ptr<Graph> graph_ = std::make_shared<Graph>();
   std::unordered_map<const void*, Binding> bindings_;
   Function::Closure closure_;
+  /// Of the guards so far, by value id.
+  std::unordered_map<int, std::string> outcomes_;
 };
 
 }  // namespace porcini

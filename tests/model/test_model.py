@@ -174,7 +174,7 @@ def evaluate(**options):
     [
         (lambda: Model(Line), TypeError, "Model: 'network' is .*; expected Cell"),
         (lambda: Model(Line(), metric={"acc"}), ValueError, "Model: 'metric' .* no such keyword"),
-        (lambda: Model(Line(), amp_level="O2"), ValueError, "Model: 'optimizer' is None"),
+        (lambda: Model(Line(), loss_scale_manager=1), ValueError, "Model: 'optimizer' is None"),
         (evaluate, ValueError, "'loss_fn' is None; expected it or 'eval_network'"),
         (lambda: evaluate(eval_network=Shuffled(), eval_indexes=[0]), ValueError, "three ints"),
         (lambda: evaluate(eval_network=Shuffled(), eval_indexes=[0, 1, 3]), ValueError, "the 3 o"),

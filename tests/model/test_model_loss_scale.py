@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from line_fitting import X, new_model, on, points, slope_after, slope_of
 
-import mindspore as ms
 from mindspore import DynamicLossScaleManager, FixedLossScaleManager
 
 
@@ -54,8 +53,6 @@ def test_the_dynamic_policy():
         (lambda: DynamicLossScaleManager(scale_window=1.5), TypeError, "'scale_window' is 1.5"),
         (lambda: new_model(loss_scale_manager=8), TypeError, "expected LossScaleManager"),
         (lambda: new_model(amp_level="O1"), ValueError, "'O1'; expected one of"),
-        (lambda: new_model(amp_level="O2"), NotImplementedError, "mixed precision is not impl"),
-        (lambda: new_model(cast_model_type=ms.float16), NotImplementedError, "mixed precision"),
         (lambda: new_model(boost_level="O1"), NotImplementedError, "boosting is not impl"),
         (lambda: new_model(keep_batchnorm_fp32=1), TypeError, "'keep_batchnorm_fp32' is 1"),
     ],

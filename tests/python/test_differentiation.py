@@ -1,7 +1,6 @@
 """GradOperation and its relatives, on cells and functions as programs write them."""
 
 import copy
-import warnings
 
 import numpy as np
 import pytest
@@ -136,9 +135,7 @@ def test_control_flow_on_values():
             x = x * x
         return x
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*runs eagerly instead")
-        expect([ops.grad(function)(vector(3)), ops.grad(function)(vector(8))], [108], [16])
+    expect([ops.grad(function)(vector(3)), ops.grad(function)(vector(8))], [108], [16])
 
 
 class Doubled(nn.Cell):

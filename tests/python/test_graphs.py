@@ -201,13 +201,12 @@ def test_an_integer_tensor_may_stand_for_a_shape_or_an_axis():
     def program(x, shape):
         return ops.tile(x.reshape(Tensor(3), -1), shape).sum(Tensor([1]))
 
-    with pytest.warns(RuntimeWarning, match="runs eagerly"):
-        results = [ms_function(program)(Tensor(ramp(6)), Tensor([1, 2]))]
+    results = [ms_function(program)(Tensor(ramp(6)), Tensor([1, 2]))]
     results.append(ms_function(lambda x: program(x, Tensor([1, 2])))(Tensor(ramp(6))))
     assert_same(tuple(results), (f32([2, 10, 18]),) * 2)
 
 
-def test_a_function_that_needs_a_traced_value_runs_eagerly_with_one_warning():
+def test_a_function_that_needs_a_traced_float_runs_eagerly_with_one_warning():
     calls = Parameter(0)
 
     @ms_function
@@ -215,13 +214,13 @@ def test_a_function_that_needs_a_traced_value_runs_eagerly_with_one_warning():
         ops.assign_add(calls, 1)
         x[0] -= 1
         try:
-            return x * 2 if x > 0 else -x
+            return x * 2 if float(x) > 0 else -x
         except Exception:
             return None
 
-    x = Tensor([4])
+    x = Tensor([4.0])
     with pytest.warns(RuntimeWarning, match=r"test_graphs\.py:\d+: .*runs eagerly") as caught:
-        results = [int(program(each)) for each in (x, Tensor([-4]), x)]
+        results = [int(program(each)) for each in (x, Tensor([-4.0]), x)]
     assert (results, int(calls), int(x)) == ([6, 5, 6], 3, 4)
     assert [warning.filename for warning in caught] == [__file__]
 

@@ -2,10 +2,11 @@
 
 from mindspore.common import dtype, initializer
 from mindspore.common._hints import JitConfig, mutable
-from mindspore.common.api import ms_function
+from mindspore.common.api import ms_class, ms_function
 from mindspore.common.dtype import *
 from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.seed import get_seed, set_seed
 from mindspore.common.tensor import Tensor
 
 jit = ms_function
+jit_class = ms_class

@@ -5,24 +5,15 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mindspore.common import _tree
-from mindspore.common._compiler import current_trace
+from mindspore.common import _float_status, _tree
+from mindspore.common._tracing import current_trace
+from mindspore.common._tree import map_tensors, tensors_in
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from porcini import _core
 
 if TYPE_CHECKING:
     from mindspore.nn.cell import Cell
-
-
-def tensors_in(tree: Any) -> tuple[list[Tensor], _tree.Outline]:
-    tensors: list[Tensor] = []
-    return tensors, _tree.take_apart(tree, tensors, lambda x: isinstance(x, Tensor))
-
-
-def map_tensors(function: Callable[[Tensor], Tensor], tree: Any) -> Any:
-    tensors, outline = tensors_in(tree)
-    return _tree.put_together(outline, map(function, tensors))
 
 
 def _or_zeros(gradients: Sequence[Tensor | None], values: Sequence[Tensor]) -> list[Tensor]:
@@ -77,7 +68,9 @@ class Recording(NamedTuple):
             if sens is None
             else matched(sens, self.result, "The output's gradient")
         )
-        return tuple(_or_zeros(self.tape.gradients(outputs, seeds, sources), sources))
+        found = tuple(_or_zeros(self.tape.gradients(outputs, seeds, sources), sources))
+        _float_status.watch(found)
+        return found
 
 
 class _Scope(threading.local):
@@ -157,27 +150,51 @@ def with_pullback(
     return result
 
 
-def call_cell(cell: "Cell", args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    """Runs `construct`, with the cell's own `bprop`, and keeps a recording if one may be wanted."""
-    run = functools.partial(cell.construct, *args, **kwargs)
-    if hasattr(type(cell), "bprop"):
-        forward = functools.partial(cell.construct, **kwargs)
-        pullback = functools.partial(_bprop, cell)
-        run = functools.partial(with_pullback, forward, args, pullback, f"{cell.cls_name}.bprop")
-    if current_trace() is None and (not cell.requires_grad or _core.is_recording()):
-        return run()
+def recomputed(forgets: bool, forward: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A call of which, if `forgets`, tapes keep only the inputs and the result."""
+    if not _core.is_recording():
+        return forward(*args, **kwargs)
+    result = _core.recomputed(forgets, lambda: forward(*args, **kwargs))
+    return map_tensors(Tensor.copy, result)  # Whatever reads a copy keeps that.
+
+
+def call_cell(
+    cell: "Cell", forward: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
+) -> Any:
+    """Runs the cell's `forward`, and keeps a recording if one may be wanted."""
+    body = current_trace()
+    if body is not None:
+        body.cells[id(cell)] = cell
+    elif not cell.requires_grad or _core.is_recording():
+        return forward(*args, **kwargs)
 
     description = _describe(args, kwargs)
     tape = _core.Tape()
-    result = tape.record(run)
+    result = tape.record(lambda: forward(*args, **kwargs))
     vars(cell)["_last_call"] = _LastCall(description, Recording(tape, args, result))
     return result
 
 
-def _bprop(cell: "Cell", *values: Any) -> Any:
-    if cell.trainable_params():
-        raise RuntimeError(
-            f"{cell.cls_name} has a bprop and trainable parameters, which would get no gradient; "
-            "expected them to be passed as inputs."
-        )
-    return cell.bprop(*values)
+def with_bprop(cell: "Cell", /, *args: Any, **kwargs: Any) -> Any:
+    """Runs `construct`, whose gradient is the cell's own `bprop`."""
+
+    def pullback(*values: Any) -> Any:
+        if cell.trainable_params():
+            raise RuntimeError(
+                f"{cell.cls_name} has a bprop and trainable parameters, which would get no "
+                "gradient; expected them to be passed as inputs."
+            )
+        return cell.bprop(*values)
+
+    forward = functools.partial(cell.construct, **kwargs)
+    return with_pullback(forward, args, pullback, f"{cell.cls_name}.bprop")
+
+
+def with_hook(value: Any, hook: Callable[[Any], Any], subject: str) -> Any:
+    """`value`, whose gradient passes through `hook`. If that returns None, it is kept."""
+
+    def pullback(_value: Any, _result: Any, gradient: Any) -> tuple[Any]:
+        changed = hook(gradient)
+        return (gradient if changed is None else changed,)
+
+    return with_pullback(lambda same: same, (value,), pullback, subject)

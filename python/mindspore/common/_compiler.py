@@ -1,15 +1,16 @@
 """Graph mode: a Python function is traced once for each kind of call, and then replayed."""
 
+import contextlib
 import functools
-import threading
+import itertools
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from mindspore.common import _tree
+from mindspore.common import _tracing, _tree
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from porcini import _caller, _core
@@ -17,6 +18,8 @@ from porcini import _caller, _core
 _T = TypeVar("_T")
 
 _GRAPHS_PER_OWNER = 256
+_MOST_COURSES = 32
+_PLAIN = (bool, int, float, str)
 
 
 class Recent(Generic[_T]):
@@ -41,23 +44,6 @@ class Recent(Generic[_T]):
         self._entries.pop(key, None)
 
 
-class _Tracing(threading.local):
-    token: object | None = None
-
-
-_tracing = _Tracing()
-
-
-def current_trace() -> object | None:
-    """An object that stands for this thread's running trace, if there is one."""
-    return _tracing.token
-
-
-def is_observed() -> bool:
-    """Whether a trace or a tape must see each operator call, so that no graph may be replayed."""
-    return _tracing.token is not None or _core.is_recording()
-
-
 def _is_argument(item: Any) -> bool:
     if isinstance(item, np.ndarray):
         raise TypeError("A graph's argument is a NumPy array; expected a Tensor.")
@@ -65,34 +51,133 @@ def _is_argument(item: Any) -> bool:
     return isinstance(item, Tensor) and not isinstance(item, Parameter)
 
 
+class _Settings:
+    """The numbers, flags and strings among the attributes of some cells, as they are now."""
+
+    def __init__(self, roots: Iterable[Any]) -> None:
+        seen: set[Any] = set()
+        self._by_cell = [
+            (weakref.ref(cell), [each for each in vars(cell).items() if type(each[1]) in _PLAIN])
+            for root in roots
+            if hasattr(root, "cells_and_names")
+            for _, cell in root.cells_and_names(seen)
+        ]
+
+    @contextlib.contextmanager
+    def restored(self) -> Iterator[None]:
+        changed = [
+            (attributes, name, then, attributes[name])
+            for reference, settings in self._by_cell
+            for attributes in [getattr(reference(), "__dict__", {})]
+            for name, then in settings
+            if attributes.get(name, then) is not then
+        ]
+        for attributes, name, then, _ in changed:
+            attributes[name] = then
+        try:
+            yield
+        finally:
+            for attributes, name, _, now in changed:
+                attributes[name] = now
+
+
 class Graph:
-    """One trace of a function."""
+    """All that is known of one kind of call.
+
+    That is one function, if the trace read no value. If it did, there are branches, and each new
+    outcome is traced when it first comes. With an `obstacle`, the Python runs eagerly instead.
+    """
 
     def __init__(self, call: "Call") -> None:
-        def body(stand_ins: Sequence[Tensor]) -> list[Tensor]:
-            args, kwargs = _tree.put_together(call.outline, iter(stand_ins))
-            tensors: list[Tensor] = []
-            result = call.body(*args, **dict(kwargs))
-            self._outline = _tree.take_apart(result, tensors, lambda x: isinstance(x, Tensor))
-            return tensors
-
-        outer, _tracing.token = _tracing.token, object()
-        try:
-            self.function = _core.trace(body, call.tensors, _caller.calling_line)
-        finally:
-            _tracing.token = outer
+        self.function: _core.Function | None = None
+        self.obstacle = ""
         # Functions with the same inputs and outputs that others made of this one.
         self.derived: Recent[_core.Function] = Recent(16)
+        self._branches = _core.Branches()
+        self._endings: dict[int, _tree.Outline] = {}
+        self._ending_numbers = itertools.count()
+        self._has_warned = False
 
-    def run(self, tensors: Sequence[Tensor], function: _core.Function | None = None) -> Any:
-        return _tree.put_together(self._outline, iter((function or self.function)(tensors)))
+        first = _tracing.Body(is_traced=True)
+        walk = _core.Walk(self._branches, call.tensors)
+        self._trace(call, walk, first)
+        if self.function is None:
+            self._settings = _Settings([call.owner, *first.cells.values()])
+            call.walk = walk
+
+    def _trace(self, call: "Call", walk: _core.Walk, body: _tracing.Body) -> None:
+        def run_python(stand_ins: Sequence[Tensor]) -> tuple[list[Tensor], int]:
+            tensors, outline = _tree.tensors_in((call.run_python(stand_ins), body.effects))
+            number = next(self._ending_numbers)
+            self._endings[number] = outline
+            return tensors, number
+
+        try:
+            with _tracing.running(body):
+                self.function = _core.trace(run_python, walk, _caller.calling_line)
+        except _core.TracedValueError as error:
+            self.obstacle = f"{_caller.raising_line(error) or self._branches.location}: {error}"
+        except Exception:
+            # What it printed on the way helps to find the fault.
+            _take_effect(_tree.map_tensors(lambda x: f"<{x.dtype}{list(x.shape)}>", body.effects))
+            raise
+
+    def is_current(self) -> bool:
+        return (self.function or self._branches).is_current()
+
+    def require_function(self) -> _core.Function:
+        if self.function is None:
+            reason = self.obstacle or f"{self._branches.location}: Python reads a traced value."
+            raise NotImplementedError(f"{reason} One graph for such a function is not implemented.")
+        return self.function
+
+    def outcome(self, tensors: Sequence[Tensor], ending: int = 0) -> Any:
+        """What the Python returned at that ending, from the results of a run."""
+        result, effects = self._endings[ending][1]
+        remaining = iter(tensors)
+        returned = _tree.put_together(result, remaining)
+        _take_effect(_tree.put_together(effects, remaining))
+        return returned
+
+    def run(self, call: "Call") -> Any:
+        if self.function is not None:
+            return self.outcome(self.function(call.tensors))
+        walk, call.walk = call.walk, None
+        if walk is None and not self.obstacle:
+            walk = _core.Walk(self._branches, call.tensors)
+            if not walk.replay():
+                self._trace_branch(call, walk)
+        if walk is not None and not self.obstacle:
+            ending, tensors = walk.finish()
+            return self.outcome(tensors, ending)
+
+        if not self._has_warned:
+            self._has_warned = True
+            _caller.warn(f"{self.obstacle} The function runs eagerly instead.")
+        with self._settings.restored():
+            return call.run_eagerly()
+
+    def _trace_branch(self, call: "Call", walk: _core.Walk) -> None:
+        if len(self._endings) >= _MOST_COURSES:
+            self.obstacle = (
+                f"{self._branches.location}: from here on, the calls have taken more than "
+                f"{_MOST_COURSES} different courses."
+            )
+        else:
+            with self._settings.restored():
+                self._trace(call, walk, _tracing.Body(is_traced=True))
 
 
-# By the `id` of a function's owner, which need not be hashable. A str says why there is no graph.
-_graphs: dict[int, Recent[Graph | str]] = {}
+def _take_effect(effects: Iterable[_tracing.Effect]) -> None:
+    for function, args in effects:
+        function(*args)
 
 
-def _graphs_of(owner: object) -> Recent[Graph | str]:
+# By the `id` of a function's owner, which need not be hashable.
+_graphs: dict[int, Recent[Graph]] = {}
+
+
+def _graphs_of(owner: object) -> Recent[Graph]:
     if id(owner) not in _graphs:
         weakref.finalize(owner, _graphs.pop, id(owner), None)
         _graphs.setdefault(id(owner), Recent(_GRAPHS_PER_OWNER))
@@ -118,7 +203,9 @@ class Call:
             raise TypeError(f"The network is {function!r}; expected a Cell or a function.")
         self._function = function
         self._through = through
-        self.body = functools.partial(through, function) if through else function
+        self.owner = getattr(function, "__self__", function)
+        # How far the first trace has carried this call, if that met guards.
+        self.walk: _core.Walk | None = None
         self.tensors: list[Tensor] = []
         arguments = (tuple(args), tuple(kwargs.items()) if kwargs else ())
         self.outline = _tree.take_apart(arguments, self.tensors, _is_argument)
@@ -127,46 +214,28 @@ class Call:
         args, kwargs = _tree.put_together(self.outline, iter(tensors))
         return Call(self._function, args, dict(kwargs), self._through)
 
-    def _trace(self) -> Graph | str:
-        try:
-            return Graph(self)
-        except _core.TracedValueError as error:
-            return f"{_caller.raising_line(error)}: {error}"
+    def run_python(self, tensors: Iterable[Tensor]) -> Any:
+        args, kwargs = _tree.put_together(self.outline, iter(tensors))
+        if self._through is not None:
+            return self._through(self._function, *args, **dict(kwargs))
+        # A cell's `__call__`, which a subclass may extend, has run already.
+        return getattr(self._function, "_interpret", self._function)(*args, **dict(kwargs))
 
-    def _find(self, trace: Callable[[], Graph | str]) -> Graph | str:
+    def run_eagerly(self) -> Any:
+        """Operator by operator, but as a graph would: the caller's tensors stay as they are."""
+        with _tracing.running(_tracing.Body(is_traced=False)):
+            return _core.with_rollback(lambda: self.run_python(map(Tensor.copy, self.tensors)))
+
+    def graph(self) -> Graph:
         function = self._function
-        owner = getattr(function, "__self__", function)
         method, phase = getattr(function, "__func__", None), getattr(function, "phase", None)
         key = method, phase, self._through, self.outline
-        graphs = _graphs_of(owner)
+        graphs, trace = _graphs_of(self.owner), functools.partial(Graph, self)
         found = graphs.get(key, trace)
-        if isinstance(found, Graph) and not found.function.is_current():
+        if not found.is_current():
             graphs.forget(key)
             return graphs.get(key, trace)
         return found
 
-    def require_graph(self) -> Graph:
-        found = self._find(self._trace)
-        if isinstance(found, str):
-            raise NotImplementedError(f"{found} A graph that depends on them is not implemented.")
-        return found
-
-    def _trace_or_warn(self) -> Graph | str:
-        found = self._trace()
-        if isinstance(found, str):
-            _caller.warn(f"{found} The function runs eagerly instead.")
-        return found
-
-    def find_graph(self) -> Graph | None:
-        """None, with one warning, if the function must run eagerly."""
-        found = self._find(self._trace_or_warn)
-        return None if isinstance(found, str) else found
-
-    def run(self, eager: Callable[..., Any]) -> Any:
-        """Replays the graph, or calls `eager` if there is none."""
-        graph = self.find_graph()
-        if graph is not None:
-            return graph.run(self.tensors)
-        # The copies keep item assignments from the caller's tensors, as a graph would.
-        args, kwargs = _tree.put_together(self.outline, map(Tensor.copy, self.tensors))
-        return eager(*args, **dict(kwargs))
+    def run(self) -> Any:
+        return self.graph().run(self)

@@ -25,7 +25,10 @@ def _dtype_of(array: NDArray[Any], data: Any) -> mstype.Type:
 
 def view(tensor: _core.Tensor) -> NDArray[Any]:
     """An array that shares the tensor's memory."""
-    return tensor._lend().view(tensor.dtype.numpy).reshape(tensor.shape)
+    array: NDArray[Any] = tensor._lend().view(tensor.dtype.numpy).reshape(tensor.shape)
+    if tensor._is_traced:
+        array.flags.writeable = False  # A graph would not see the write.
+    return array
 
 
 def copied(data: Any, dtype: mstype.Type | None) -> _core.Tensor:

@@ -55,3 +55,13 @@ def put_together(outline: Outline, tensors: Iterator[Tensor]) -> Any:
         return dict(put_together(contents, tensors))
     items = [put_together(item, tensors) for item in contents]
     return kind._make(items) if hasattr(kind, "_make") else kind(items)
+
+
+def tensors_in(tree: Any) -> tuple[list[Tensor], Outline]:
+    tensors: list[Tensor] = []
+    return tensors, take_apart(tree, tensors, lambda x: isinstance(x, Tensor))
+
+
+def map_tensors(function: Callable[[Tensor], Any], tree: Any) -> Any:
+    tensors, outline = tensors_in(tree)
+    return put_together(outline, map(function, tensors))

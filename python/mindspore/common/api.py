@@ -1,16 +1,22 @@
 """Compiling functions and cells."""
 
 import functools
+import types
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from mindspore.common._compiler import Call, is_observed
+from mindspore.common._compiler import Call
+from mindspore.common._tracing import current_trace, is_observed
+from mindspore.common.parameter import Parameter
+from mindspore.common.tensor import Tensor
 from mindspore.parallel import _sharded
 
 if TYPE_CHECKING:
     from mindspore.nn.cell import Cell
 
-__all__ = ["ms_function"]
+__all__ = ["ms_class", "ms_function"]
+
+_Class = TypeVar("_Class", bound=type)
 
 
 class _CompiledFunction:
@@ -20,15 +26,16 @@ class _CompiledFunction:
         self._signature = signature if isinstance(signature, tuple | list | None) else (signature,)
 
     def __get__(self, owner: object, kind: type | None = None) -> Callable[..., Any]:
-        if owner is None:
-            return self
-        return functools.partial(self._call, self._function.__get__(owner, kind))
+        return self if owner is None else types.MethodType(self._call_method, owner)
+
+    def _call_method(self, owner: object, /, *args: Any, **kwargs: Any) -> Any:
+        return self._call(types.MethodType(self._function, owner), *args, **kwargs)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._call(self._function, *args, **kwargs)
 
     def _call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        if is_observed():
+        if current_trace() is not None:
             return function(*args, **kwargs)
         call = Call(function, args, kwargs)
         if self._signature is not None:
@@ -36,9 +43,9 @@ class _CompiledFunction:
                 [(x.dtype, x.shape) for x in xs] for xs in (call.tensors, self._signature)
             )
             if given != expected:
-                name = function.__name__
+                name = getattr(function, "__name__", "ms_function")
                 raise ValueError(f"{name}: the inputs are {given}; expected {expected}.")
-        return call.run(function)
+        return call.run_eagerly() if is_observed() else call.run()
 
 
 def ms_function(
@@ -54,6 +61,27 @@ def ms_function(
     return _CompiledFunction(fn, input_signature)
 
 
+def ms_class(cls: _Class) -> _Class:
+    """Marks a class whose objects graphs use, as they may any object.
+
+    As in a cell, assigning a tensor or a number to a `Parameter` attribute then writes it.
+    """
+    if not isinstance(cls, type):
+        raise TypeError(f"ms_class: got {cls!r}; expected a class.")
+    set_plain: Any = cls.__setattr__
+
+    def set_attribute(self: object, name: str, value: Any) -> None:
+        held = getattr(self, name, None)
+        is_data = isinstance(value, Tensor | int | float) and not isinstance(value, Parameter)
+        if isinstance(held, Parameter) and is_data:
+            held.set_data(value)
+        else:
+            set_plain(self, name, value)
+
+    cls.__setattr__ = set_attribute  # type: ignore[assignment, method-assign]
+    return cls
+
+
 class _CellGraphExecutor:
     def compile(
         self,
@@ -67,8 +95,8 @@ class _CellGraphExecutor:
         call = Call(obj, args)
         if obj._is_sharded():
             _sharded.plan_for(call).program(_sharded.settings.get("global_rank"))
-        elif graph := call.find_graph():
-            graph.function.kernels(call.tensors)
+        elif function := call.graph().function:
+            function.kernels(call.tensors)
         return phase, True
 
 

@@ -129,7 +129,8 @@ class Tensor(Forwarded):
         return self.asnumpy().item()
 
     def __bool__(self) -> bool:
-        return bool(self._number("bool"))
+        # A graph is to branch on the truth, and not on the number.
+        return bool((self.astype(mstype.bool_, False) if self._is_traced else self)._number("bool"))
 
     def __int__(self) -> int:
         return int(self._number("int"))

@@ -1,21 +1,33 @@
 """The base of every network."""
 
+import functools
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from mindspore import context
 from mindspore.common import _autodiff
-from mindspore.common._compiler import Call, current_trace, is_observed
+from mindspore.common import dtype as mstype
+from mindspore.common._compiler import Call
+from mindspore.common._operators import apply
+from mindspore.common._precision import Precision
+from mindspore.common._tracing import current_trace, is_observed
 from mindspore.common.api import _cell_graph_executor
+from mindspore.common.hook_handle import HookHandle
 from mindspore.common.parameter import UNNAMED, Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
+from mindspore.nn._hooks import Hooks
 from mindspore.parallel import _sharded
 
 _Self = TypeVar("_Self", bound="Cell")
 
 # Starts the keys of a ParameterTuple's members, which are registered but are no attributes.
 _IN_TUPLE = "."
+_RECOMPUTE_OPTIONS = (
+    "mp_comm_recompute",
+    "parallel_optimizer_comm_recompute",
+    "recompute_slice_activation",
+)
 
 
 class Cell:
@@ -39,6 +51,18 @@ class Cell:
     _cells: OrderedDict[str, "Cell"]
     # The trace in which it was made, if any.
     _birth: object | None
+    _precision: Precision | None = None
+    _hooks: Hooks | None = None
+    # Unless it is set, the cell that calls it decides.
+    _is_recomputed: bool | None = None
+    _inputs: tuple[Any, ...] | None = None
+
+    # What programs read, or set for MindSpore's own compiler.
+    bprop_debug = False
+    cell_type: str | None = None
+    param_prefix = ""
+    pipeline_stage = 0
+    cast = staticmethod(functools.partial(apply, "Cast"))
 
     # Running
 
@@ -50,8 +74,21 @@ class Cell:
             if self._is_sharded():
                 return _sharded.run_as_rank(Call(self, args, kwargs), self.training)
             if context._in_graph_mode():
-                return Call(self, args, kwargs).run(self.construct)
-        return _autodiff.call_cell(self, args, kwargs)
+                return Call(self, args, kwargs).run()
+        return self._interpret(*args, **kwargs)
+
+    def _interpret(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Runs `construct`, inside whatever the cell's settings put around it."""
+        forward: Callable[..., Any] = self.construct
+        if hasattr(type(self), "bprop"):
+            forward = functools.partial(_autodiff.with_bprop, self)
+        if self._is_recomputed is not None:
+            forward = functools.partial(_autodiff.recomputed, self._is_recomputed, forward)
+        if self._hooks is not None and current_trace() is None:
+            forward = functools.partial(self._hooks.call, f"{self.cls_name}({id(self)})", forward)
+        if self._precision is not None:
+            forward = functools.partial(self._precision.call, forward)
+        return _autodiff.call_cell(self, forward, args, kwargs)
 
     def _is_sharded(self) -> bool:
         return self._auto_parallel_mode and _sharded.is_enabled()
@@ -62,11 +99,36 @@ class Cell:
 
     def compile_and_run(self, *inputs: Any) -> Any:
         """Runs it as a graph, in either mode."""
-        return Call(self, inputs).run(self.construct)
+        return Call(self, inputs).run()
+
+    def set_inputs(self, *inputs: Any) -> None:
+        """Stores examples of its inputs. It is traced for each shape that it meets all the same."""
+        self._inputs = inputs
+
+    def get_inputs(self) -> tuple[Any, ...] | None:
+        return self._inputs
 
     def set_auto_parallel(self) -> None:
         """Has this cell partitioned, in the semi_auto_parallel and auto_parallel modes."""
         self._auto_parallel_mode = True
+
+    # Hooks, which run in eager mode only
+
+    def _add_hook(self, kind: str, hook_fn: Callable[..., Any]) -> HookHandle:
+        self._hooks = self._hooks or Hooks()
+        return self._hooks.add(kind, hook_fn)
+
+    def register_forward_pre_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
+        """`hook_fn(cell_id, inputs)` runs before `construct`, and may return other inputs."""
+        return self._add_hook("forward_pre", hook_fn)
+
+    def register_forward_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
+        """`hook_fn(cell_id, inputs, output)` runs after it, and may return another output."""
+        return self._add_hook("forward", hook_fn)
+
+    def register_backward_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
+        """`hook_fn(cell_id, of_outputs, of_inputs)` sees gradients, and may replace the last."""
+        return self._add_hook("backward", hook_fn)
 
     # Attributes
 
@@ -108,7 +170,9 @@ class Cell:
             raise TypeError(f"{self.cls_name}: {name!r} is set to {value!r}; expected a {kind}.")
         self._forget(name)
         object.__setattr__(self, name, value)
-        if isinstance(value, ParameterTuple):
+        if isinstance(value, Tensor):
+            value._make_attribute()
+        elif isinstance(value, ParameterTuple):
             for index, member in enumerate(value):
                 key = f"{name}.{index}" if member.name == UNNAMED else member.name
                 if self._params.get(_IN_TUPLE + key, member) is not member:
@@ -196,6 +260,26 @@ class Cell:
         for path, parameter in self.parameters_and_names(expand=recurse):
             parameter.name = prefix + path
 
+    def parameters_broadcast_dict(self, recurse: bool = True) -> OrderedDict[str, Parameter] | None:
+        """Those that every rank holds alike, by name, if there are any."""
+        named = self.parameters_dict(recurse).items()
+        return OrderedDict(each for each in named if not each[1].layerwise_parallel) or None
+
+    def update_cell_prefix(self) -> None:
+        """Sets the `param_prefix` of each cell below to its path."""
+        for path, cell in self.cells_and_names():
+            cell.param_prefix = path
+
+    def check_names(self) -> None:
+        """Raises if two parameters have one name."""
+        paths: dict[str, str] = {}
+        for path, parameter in self.parameters_and_names():
+            if paths.setdefault(parameter.name, path) != path:
+                raise ValueError(
+                    f"{self.cls_name}: {paths[parameter.name]!r} and {path!r} are both named "
+                    f"{parameter.name!r}; expected a name for each."
+                )
+
     def init_parameters_data(self, auto_parallel_mode: bool = False) -> dict[Parameter, Parameter]:
         """Maps each parameter to itself: an initializer has always run already."""
         return {each: each for each in self.get_parameters()}
@@ -203,9 +287,10 @@ class Cell:
     # Flags
 
     def add_flags(self: _Self, **flags: bool) -> _Self:
-        """Sets an attribute for each flag."""
-        if flags.get("fp16") or flags.get("fp32"):
-            raise NotImplementedError(f"{self.cls_name}: mixed precision is not implemented.")
+        """Sets an attribute for each flag. `fp16` and `fp32` set its precision too."""
+        for name, dtype in ("fp16", mstype.float16), ("fp32", mstype.float32):
+            if flags.get(name):
+                self._precision = Precision(dtype, dtype)
         self._flags.update(flags)
         for name, value in flags.items():
             setattr(self, name, value)
@@ -218,6 +303,41 @@ class Cell:
 
     def get_flags(self) -> dict[str, bool]:
         return self._flags
+
+    def to_float(self: _Self, dst_type: mstype.Type) -> _Self:
+        """Has it and all below it compute in `dst_type`. The stored weights stay as they are."""
+        if dst_type not in (mstype.float16, mstype.bfloat16, mstype.float32):
+            raise ValueError(
+                f"{self.cls_name}: 'dst_type' is {dst_type!r}; expected float16, bfloat16 or "
+                "float32."
+            )
+        for _, cell in self.cells_and_names():
+            cell._precision = Precision(dst_type, dst_type)
+        return self
+
+    def recompute(self, **kwargs: bool) -> None:
+        """Has its gradient compute what lies inside it again, which saves keeping that.
+
+        The keywords tune MindSpore's communication, and change nothing here.
+        """
+        for name, value in kwargs.items():
+            if name not in _RECOMPUTE_OPTIONS:
+                raise ValueError(f"recompute: got {name!r}; expected one of {_RECOMPUTE_OPTIONS}.")
+            if not isinstance(value, bool):
+                raise TypeError(f"recompute: {name!r} is {value!r}; expected a bool.")
+        self._is_recomputed = True
+
+    def set_broadcast_flag(self: _Self, mode: bool = True) -> _Self:
+        return self.add_flags_recursive(broadcast_flag=mode)
+
+    def set_comm_fusion(self: _Self, fusion_type: int, recurse: bool = True) -> _Self:
+        """Stores a group number on each trainable parameter, as `comm_fusion`."""
+        for parameter in self.trainable_params(recurse):
+            vars(parameter)["comm_fusion"] = fusion_type
+        return self
+
+    def update_cell_type(self, cell_type: str) -> None:
+        self.cell_type = cell_type
 
     def set_train(self: _Self, mode: bool = True) -> _Self:
         """Sets `training` on every cell below too, but `phase` on this one alone."""

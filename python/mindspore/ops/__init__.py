@@ -6,7 +6,14 @@ from mindspore.ops import composite, function, functional, operations
 from mindspore.ops.composite import *
 from mindspore.ops.functional import *
 from mindspore.ops.operations import *
-from mindspore.ops.primitive import Primitive, constexpr
+from mindspore.ops.primitive import (
+    Primitive,
+    PrimitiveWithCheck,
+    PrimitiveWithInfer,
+    constexpr,
+    prim_attr_register,
+)
+from mindspore.ops.vm_impl_registry import get_vm_impl_fn, vm_impl_registry
 
 # In 1.7, `from mindspore.ops import *` leaves `max`, `range` and the other builtins alone.
 __all__ = [name for name in dir() if not name.startswith("_") and not hasattr(builtins, name)]

@@ -1,9 +1,11 @@
 """The base of the operator classes."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from mindspore.ops import _defined
 from mindspore.parallel._auto_parallel_context import is_strategy
 from porcini import _core
 
@@ -30,6 +32,30 @@ class Primitive(_core.Operator):
         """Sets an attribute. One that the operator does not define is only stored."""
         self.attrs[name] = value
         return self
+
+    def del_prim_attr(self: _Self, name: str) -> _Self:
+        self.attrs.pop(name, None)
+        return self
+
+    def init_prim_io_names(self, inputs: list[str], outputs: list[str]) -> None:
+        self.attrs.update(input_names=inputs, output_names=outputs)
+
+    def recompute(self: _Self, mode: bool = True) -> _Self:
+        """Says whether the gradient computes its result again, whatever its cell says."""
+        if not isinstance(mode, bool):
+            raise TypeError(f"{self.name}: 'mode' is {mode!r}; expected a bool.")
+        self.attrs["recompute"] = mode
+        return self
+
+    def set_stage(self: _Self, stage: int) -> _Self:
+        return self.add_prim_attr("stage", stage)
+
+    def set_const_prim(self, is_const_prim: bool) -> None:
+        """Changes nothing: an operator whose `infer_value` gives a value always is a constant."""
+
+    def _call_own(self, /, *args: Any) -> Any:
+        """The engine sends the calls of operators that are not its own here."""
+        return _defined.call(self, args)
 
     def set_prim_instance_name(self: _Self, instance_name: str) -> _Self:
         self.instance_name = instance_name
@@ -84,11 +110,81 @@ class RegisteredPrimitive(Primitive):
         self._set_strategy(in_strategy)
         return self
 
+    def recompute(self, mode: bool = True) -> "RegisteredPrimitive":
+        super().recompute(mode)
+        self._is_recomputed = mode
+        return self
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         own = {each.name: state["attrs"][each.name] for each in self._definition.attributes}
         RegisteredPrimitive.__init__(self, **own)
         vars(self).update(state)
         self.shard(self.in_strategy)
+        self._is_recomputed = self.attrs.get("recompute")
+
+
+class _UsersPrimitive(Primitive):
+    def __init_subclass__(cls) -> None:
+        """A subclass's `__call__` is its implementation, to be checked and differentiated."""
+        if implementation := vars(cls).get("__call__"):
+
+            @functools.wraps(implementation)
+            def call(self: Primitive, /, *args: Any, **kwargs: Any) -> Any:
+                return _defined.call(self, args, functools.partial(implementation, self, **kwargs))
+
+            cls.__call__ = call  # type: ignore[method-assign]
+
+
+class PrimitiveWithInfer(_UsersPrimitive):
+    """An operator of the user's, with `infer_shape` and `infer_dtype`, or with `__infer__`.
+
+    Its implementation is its `__call__`, or is registered with `vm_impl_registry`. Its gradient
+    comes from its `get_bprop`, or is registered with `bprop_getters`.
+    """
+
+    def infer_shape(self, *args: Any) -> Any:
+        return None
+
+    def infer_dtype(self, *args: Any) -> Any:
+        return None
+
+    def infer_value(self, *args: Any) -> Any:
+        """Anything but None is the result. A traced tensor comes as None."""
+        return None
+
+    def __infer__(self, *args: dict[str, Any]) -> dict[str, Any]:
+        return {
+            track: getattr(self, f"infer_{track}")(*(each[track] for each in args))
+            for track in ("dtype", "shape", "value")
+        }
+
+
+class PrimitiveWithCheck(_UsersPrimitive):
+    """An operator of the user's that checks its inputs, and infers nothing."""
+
+    def check_shape(self, *args: Any) -> None:
+        pass
+
+    def check_dtype(self, *args: Any) -> None:
+        pass
+
+    def __check__(self, *args: dict[str, Any]) -> None:
+        self.check_dtype(*(each["dtype"] for each in args))
+        self.check_shape(*(each["shape"] for each in args))
+
+
+def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:
+    """Decorates an operator's `__init__`, so that each of its arguments becomes an attribute."""
+
+    @functools.wraps(fn)
+    def init(self: Primitive, /, *args: Any, **kwargs: Any) -> None:
+        Primitive.__init__(self, type(self).__name__)
+        bound = inspect.signature(fn).bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        self.attrs.update(list(bound.arguments.items())[1:])
+        fn(self, *args, **kwargs)
+
+    return init
 
 
 def constexpr(

@@ -58,15 +58,15 @@ def _layout(call: Call, delivery: _core.Delivery) -> _Layout:
 
 def plan_for(call: Call) -> _core.Plan:
     """The plan for a call with global inputs."""
-    return _core.Plan(call.require_graph().function, *_layout(call, _core.Delivery.AS_COMPUTED))
+    return _core.Plan(call.graph().require_function(), *_layout(call, _core.Delivery.AS_COMPUTED))
 
 
 def _run(call: Call, layout: _Layout, rank: int | None) -> Any:
-    graph = call.require_graph()
+    graph = call.graph()
     function = graph.derived.get(
-        (layout, rank), lambda: _core.Plan(graph.function, *layout).simulated(rank)
+        (layout, rank), lambda: _core.Plan(graph.require_function(), *layout).simulated(rank)
     )
-    return graph.run(call.tensors, function)
+    return graph.outcome(function(call.tensors))
 
 
 def simulate(call: Call) -> Any:

@@ -18,7 +18,6 @@ __all__ = [
     "FixedLossScaleManager",
     "LossScaleManager",
     "Model",
-    "amp",
     "build_train_network",
     "connect_network_with_dataset",
     "load_checkpoint",

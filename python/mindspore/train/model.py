@@ -55,7 +55,11 @@ class Model:
         self._amp_level = amp_level
         self._boost_level = kwargs.pop("acc_level", boost_level)
         kwargs.pop("boost_config_dict", None)  # It tunes boost levels that are refused.
-        self._amp_options = {name: value for name, value in kwargs.items() if value is not None}
+        self._amp_options = {
+            name: value
+            for name, value in kwargs.items()
+            if value is not None or name == "loss_scale_manager"
+        }
         self._loss_scale_manager = kwargs.get("loss_scale_manager")
         self._train_network = self._build_train_network()
         self._build_eval_network(metrics, eval_network, eval_indexes)
@@ -65,9 +69,9 @@ class Model:
         levels, options = (self._amp_level, self._boost_level), self._amp_options
         if self._optimizer is not None:
             return amp.build_train_network(network, self._optimizer, loss_fn, *levels, **options)
-        if self._amp_level != "O0" or self._loss_scale_manager is not None:
-            check.fail("optimizer", None, "one, for 'amp_level' or 'loss_scale_manager' to act on")
-        amp._check_precision(check, *levels, **options)
+        if self._loss_scale_manager is not None:
+            check.fail("optimizer", None, "one, for 'loss_scale_manager' to act on")
+        amp._options(check, *levels, **options)
         return network if loss_fn is None else nn.WithLossCell(network, loss_fn)
 
     def _build_eval_network(
@@ -78,7 +82,7 @@ class Model:
         if self._metric_fns and eval_network is None:
             if self._loss_fn is None:
                 check.fail("loss_fn", None, "it or 'eval_network', since there are metrics")
-            eval_network = nn.WithEvalCell(self._network, self._loss_fn)
+            eval_network = nn.WithEvalCell(self._network, self._loss_fn, self._amp_level != "O0")
             eval_indexes = _WITH_EVAL_CELL_INDEXES
         match eval_indexes:
             case None | [int(), int(), int()]:

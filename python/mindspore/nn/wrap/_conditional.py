@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from mindspore import ops
-from mindspore.common import _autodiff
+from mindspore.common import _tree
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
@@ -22,5 +22,5 @@ def undone_if(condition: Tensor, cell: Cell) -> Iterator[None]:
 
 def _state_of(cell: Cell) -> list[Parameter]:
     """Its parameters, and those that it holds in plain lists and dicts, which register nothing."""
-    tensors, _ = _autodiff.tensors_in([vars(each) for _, each in cell.cells_and_names()])
+    tensors, _ = _tree.tensors_in([vars(each) for _, each in cell.cells_and_names()])
     return list({id(each): each for each in tensors if isinstance(each, Parameter)}.values())

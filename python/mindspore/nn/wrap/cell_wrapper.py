@@ -5,8 +5,8 @@ from typing import Any
 
 from mindspore import ops
 from mindspore._unimplemented import unimplemented_names
-from mindspore.common import _autodiff
 from mindspore.common import dtype as mstype
+from mindspore.common._precision import mixed_precision_cast
 from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.context import ParallelMode, get_auto_parallel_context
@@ -46,7 +46,7 @@ class WithEvalCell(Cell):
     def construct(self, data: Any, label: Any) -> tuple[Any, Any, Any]:
         outputs = self._network(data)
         if self.add_cast_fp32:
-            outputs, label = _autodiff.map_tensors(_float32_if_float, (outputs, label))
+            outputs, label = mixed_precision_cast(mstype.float32, (outputs, label))
         return self._loss_fn(outputs, label), outputs, label
 
 
@@ -176,10 +176,6 @@ class MicroBatchInterleaved(PipelineCell):
 
     def __init__(self, network: _Function, interleave_num: int = 2) -> None:
         super().__init__(network, interleave_num)
-
-
-def _float32_if_float(x: Tensor) -> Tensor:
-    return x.astype(mstype.float32, copy=False) if x.dtype in mstype.float_type else x
 
 
 def _unchanged(gradients: Any) -> Any:

@@ -7,8 +7,9 @@ from typing import Any
 
 from mindspore import context
 from mindspore.common import _autodiff, _tree
-from mindspore.common._compiler import Call, is_observed
+from mindspore.common._compiler import Call
 from mindspore.common._operators import apply
+from mindspore.common._tracing import is_observed
 from mindspore.common.parameter import ParameterTuple
 from mindspore.common.tensor import Tensor
 
@@ -19,8 +20,7 @@ def _call(through: _Function, function: _Function, /, *args: Any, **kwargs: Any)
     """`through(function, ...)`, as a graph of its own where graph mode is not yet tracing."""
     if is_observed() or not context._in_graph_mode():
         return through(function, *args, **kwargs)
-    call = Call(function, args, kwargs, through)
-    return call.run(call.body)
+    return Call(function, args, kwargs, through).run()
 
 
 def _tensors(args: Sequence[Any]) -> list[Tensor]:
@@ -120,7 +120,7 @@ def _vjp(function: _Function, inputs: tuple[Any, ...], v: Any) -> tuple[Any, Any
 def _jvp(function: _Function, inputs: tuple[Any, ...], v: Any) -> tuple[Any, Any]:
     """The way back is linear in the outputs' gradients, so its own way back leads forward."""
     forward = _autodiff.record(function, inputs, {})
-    outputs, outline = _autodiff.tensors_in(forward.result)
+    outputs, outline = _tree.tensors_in(forward.result)
 
     def pull_back(*seeds: Tensor) -> tuple[Tensor, ...]:
         return forward.gradients(_tensors(forward.args), _tree.put_together(outline, iter(seeds)))
@@ -146,4 +146,4 @@ def jvp(fn: _Function, inputs: Any, v: Any) -> tuple[Any, Any]:
 
 def stop_gradient(value: Any) -> Any:
     """A tensor, or the tensors in tuples and lists, with no gradient flowing back through them."""
-    return _autodiff.map_tensors(functools.partial(apply, "StopGradient"), value)
+    return _tree.map_tensors(functools.partial(apply, "StopGradient"), value)

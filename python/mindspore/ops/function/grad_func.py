@@ -37,7 +37,7 @@ class _ValueAndGradient:
         weights = _tree.put_together(self.weights, iter(()))
         wanted = [inputs[0] if len(inputs) == 1 else inputs] if inputs else []
         wanted += [] if weights is None else [weights]
-        sources, outline = _autodiff.tensors_in(tuple(wanted) if wanted[1:] else wanted[0])
+        sources, outline = _tree.tensors_in(tuple(wanted) if wanted[1:] else wanted[0])
         return recording.result, _tree.put_together(outline, iter(recording.gradients(sources)))
 
 

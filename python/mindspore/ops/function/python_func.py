@@ -5,7 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from mindspore.common import _compiler
+from mindspore.common import _tracing
 from mindspore.common.dtype import get_py_obj_dtype, issubclass_
 from mindspore.common.tensor import Tensor
 from mindspore.ops.composite import multitype_ops as _generic
@@ -82,4 +82,4 @@ def isconstant(x: Any) -> bool:
     """Whether a graph that is being traced would know the value before it runs."""
     if isinstance(x, tuple | list):
         return all(map(isconstant, x))
-    return not (isinstance(x, Tensor) and _compiler.current_trace())
+    return not (isinstance(x, Tensor) and _tracing.current_trace())

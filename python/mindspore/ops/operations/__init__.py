@@ -4,6 +4,8 @@ import sys
 
 from mindspore.ops.operations._collectives import *
 from mindspore.ops.operations._control import *
+from mindspore.ops.operations._custom import *
+from mindspore.ops.operations._debug import *
 from mindspore.ops.operations._host import *
 from mindspore.ops.operations._registered import *
 

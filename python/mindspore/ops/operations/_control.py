@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from mindspore.common import _autodiff
+from mindspore.common import _autodiff, _float_status
 from mindspore.ops.primitive import Primitive
 
 __all__ = ["Depend", "HookBackward", "InsertGradientOf", "Partial"]
@@ -17,6 +17,7 @@ class Depend(Primitive):
         super().__init__("Depend")
 
     def __call__(self, value: Any, expr: Any) -> Any:
+        _float_status.watch(expr, only_for=value)
         return value
 
 
@@ -43,11 +44,7 @@ class InsertGradientOf(Primitive):
         return self.f(gradient)
 
     def __call__(self, x: Any) -> Any:
-        def pullback(_x: Any, _result: Any, gradient: Any) -> tuple[Any]:
-            changed = self._changed(gradient)
-            return (gradient if changed is None else changed,)
-
-        return _autodiff.with_pullback(lambda value: value, (x,), pullback, self.name)
+        return _autodiff.with_hook(x, self._changed, self.name)
 
 
 class HookBackward(InsertGradientOf):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mindspore.common._compiler import current_trace
 from mindspore.common._generators import first_key, generator_from, shared
+from mindspore.common._tracing import current_trace
 from mindspore.common.tensor import Tensor
 from mindspore.ops.primitive import RegisteredPrimitive
 

@@ -4,6 +4,7 @@
 
 // clang-format off
 #define PORCINI_ROUTINE_FAMILIES(X) \
+  X(callbacks) \
   X(ordering) \
   X(scan) \
   X(variate) \

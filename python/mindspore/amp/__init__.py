@@ -1,0 +1,3 @@
+"""Mixed precision, under its shorter name."""
+
+from mindspore.train.amp import *

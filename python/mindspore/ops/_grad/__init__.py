@@ -1,0 +1,1 @@
+"""Gradients that users define. Those of built-in operators are derived from their bodies."""
