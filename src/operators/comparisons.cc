@@ -63,7 +63,7 @@ Values histogram(const Call& call) {
   const int64_t bins = call.get<int64_t>("nbins");
   const Value place = minimum(maximum((x - ends[0]) * bins / (ends[1] - ends[0]), 0), bins - 1);
   return {scatter(full(call.graph(), {DType::i32, {bins}}, 0), 0, cast(place, DType::i64),
-                  number(call.graph(), 1, DType::i32), true)};
+                  number(call.graph(), 1, DType::i32), Op::add)};
 }
 
 }  // namespace
