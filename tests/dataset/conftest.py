@@ -10,7 +10,7 @@ from mindspore.common import seed
 @pytest.fixture(autouse=True)
 def seeded_and_tidy(monkeypatch):
     """Each test has a fixed seed, and must leave no worker behind."""
-    monkeypatch.setattr(seed, "_seeds", {})
+    monkeypatch.setattr(seed.shared, "global_seed", None)
     ds.config.set_seed(7)
     yield
     ds.config._options.reset()
