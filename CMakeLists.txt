@@ -16,6 +16,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 include(cmake/highway.cmake)
+include(cmake/onednn.cmake)
 find_package(OpenMP REQUIRED)
 
 add_compile_options(-Wall -Wextra)

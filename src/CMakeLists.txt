@@ -8,6 +8,13 @@ set_target_properties(porcini PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY
 target_include_directories(porcini PUBLIC .)
 target_link_libraries(porcini PUBLIC hwy::hwy PRIVATE hwy::hwy_contrib OpenMP::OpenMP_CXX)
 
+# Apart, so that no other file can include oneDNN's headers.
+add_library(porcini_onednn OBJECT backends/cpu/onednn/products.cc)
+set_target_properties(porcini_onednn PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(porcini_onednn PRIVATE .)
+target_link_libraries(porcini_onednn PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
+target_link_libraries(porcini PRIVATE porcini_onednn)
+
 # Each operation rounds by itself, with no fused multiply-add, so that every instruction set and
 # device gives the same bits. Nothing reads errno or the exception flags, which would stop
 # vectorisation. Loops move elements as integers of their size, hence no strict aliasing.

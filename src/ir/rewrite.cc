@@ -6,6 +6,16 @@ Values replicate(Graph& graph, const Node& node, const Values& inputs) {
   return graph.add(node.primitive, inputs).results();
 }
 
+Values inlined(const Graph& body, const Values& inputs) {
+  ValueMap<Value> renamed(body);
+  for (size_t i = 0; i < inputs.size(); ++i) renamed[body.inputs()[i]] = inputs[i];
+  for (const Node& node : body.nodes()) {
+    if (node.as<Input>() != nullptr) continue;
+    renamed.set(node, replicate(inputs[0].graph(), node, renamed[node.inputs]));
+  }
+  return renamed[body.outputs];
+}
+
 std::unique_ptr<Graph> rewritten(const Graph& graph, const Types& inputs, const Rewrite& rewrite) {
   auto result = std::make_unique<Graph>();
   const ValueMap<int> uses = count_uses(graph);

@@ -38,6 +38,10 @@ const Argument& Call::operator[](std::string_view name) const {
   return instance_.attributes().at(found - definition.attributes.begin());
 }
 
+bool Call::has_attribute(std::string_view name) const {
+  return std::ranges::count(instance_.definition().attributes, name, &Parameter::name) > 0;
+}
+
 Value Call::operand(const Argument& argument) const {
   return operands_[std::get<OperandRef>(argument).position];
 }

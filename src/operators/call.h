@@ -16,6 +16,8 @@ class Call {
 
   Graph& graph() const { return graph_; }
   const Argument& operator[](std::string_view name) const;
+  /// For a body that serves several operators.
+  bool has_attribute(std::string_view name) const;
   Value operand(const Argument& argument) const;
 
   template <class T>

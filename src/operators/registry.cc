@@ -9,7 +9,9 @@
   X(arithmetic) \
   X(blocks) \
   X(boxes) \
+  X(classification) \
   X(comparisons) \
+  X(convolutions) \
   X(creation) \
   X(diagonals) \
   X(distributions) \
@@ -18,10 +20,14 @@
   X(gathering) \
   X(indexing) \
   X(joining) \
+  X(normalization) \
   X(norms) \
   X(ordering) \
   X(padding) \
   X(pointwise_gradients) \
+  X(pooling) \
+  X(products) \
+  X(recurrent) \
   X(reductions) \
   X(rows) \
   X(scans) \

@@ -19,6 +19,9 @@ struct Routine : Primitive {
   /// The order in memory of a result's axes.
   virtual Dims result_order(int64_t rank) const { return first_axes(rank); }
 
+  /// Whether it can leave out a result that nothing reads.
+  virtual bool skips_result(int /*index*/) const { return false; }
+
   /// By default nothing can be cut.
   FactorRule factors(const Node& node) const override { return batch_factors(node, 0); }
 };

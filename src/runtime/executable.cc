@@ -4,6 +4,8 @@
 #include <memory_resource>
 
 #include "runtime/hosted.h"
+#include "runtime/looping.h"
+#include "transforms/loop.h"
 
 namespace porcini {
 namespace {
@@ -22,6 +24,7 @@ std::unique_ptr<CompiledKernel> compile(Backend& backend, const Kernel& kernel) 
 }
 
 std::unique_ptr<CompiledKernel> compile(Backend& backend, const RoutineCall& call) {
+  if (call.as<Loop>() != nullptr) return compile_loop(backend, call);
   auto own = backend.compile(call);
   return own ? std::move(own) : on_the_host(backend, call);
 }
@@ -43,6 +46,30 @@ Executable::Executable(Backend& backend, const Graph& graph, const Arrays& input
   is_long_ = points >= long_run_points;
 }
 
+void Executable::run_steps(std::span<std::byte*> addresses,
+                           std::span<std::shared_ptr<Buffer>> buffers,
+                           const Scalar* numbers) const {
+  for (size_t i = 0; i < kernels_.size(); ++i) {
+    const Program::Step& step = program_.steps[i];
+    for (const int slot : step.acquire) {
+      if (addresses[slot] != nullptr) continue;
+      buffers[slot] = backend_.allocate(program_.slots[slot].bytes);
+      addresses[slot] = buffers[slot]->data();
+    }
+    kernels_[i]->run(addresses.data(), numbers);
+    for (const int slot : step.release) buffers[slot].reset();
+  }
+}
+
+void Executable::run_into(std::span<std::byte* const> inputs,
+                          std::span<std::byte* const> outputs) const {
+  std::vector<std::shared_ptr<Buffer>> buffers(program_.slots.size());
+  std::vector<std::byte*> addresses(program_.slots.size());
+  std::ranges::copy(inputs, addresses.begin());
+  for (size_t i = 0; i < outputs.size(); ++i) addresses[program_.outputs[i].slot] = outputs[i];
+  run_steps(addresses, buffers, program_.numbers.data());
+}
+
 Arrays Executable::run(const Arrays& inputs, std::span<const Scalar> numbers) const {
   // A small program's tables fit on the stack.
   std::array<std::byte, 1024> stack;
@@ -52,16 +79,7 @@ Arrays Executable::run(const Arrays& inputs, std::span<const Scalar> numbers) co
   std::pmr::vector<Scalar> all_numbers(program_.numbers.begin(), program_.numbers.end(), &arena);
   std::ranges::transform(inputs, addresses.begin(), &Array::data);
   std::ranges::copy(numbers, all_numbers.begin());
-
-  for (size_t i = 0; i < kernels_.size(); ++i) {
-    const Program::Step& step = program_.steps[i];
-    for (const int slot : step.acquire) {
-      buffers[slot] = backend_.allocate(program_.slots[slot].bytes);
-      addresses[slot] = buffers[slot]->data();
-    }
-    kernels_[i]->run(addresses.data(), all_numbers.data());
-    for (const int slot : step.release) buffers[slot].reset();
-  }
+  run_steps(addresses, buffers, all_numbers.data());
 
   Arrays outputs;
   outputs.reserve(program_.outputs.size());

@@ -20,11 +20,19 @@ class Executable {
   /// output, but never of memory that a later run reuses.
   Arrays run(const Arrays& inputs, std::span<const Scalar> numbers = {}) const;
 
+  /// For a graph that takes no numbers, and whose outputs are all `Copy`s: writes them to
+  /// `outputs`.
+  void run_into(std::span<std::byte* const> inputs, std::span<std::byte* const> outputs) const;
+
   /// Whether a run takes long enough that other threads should go on meanwhile.
   bool is_long() const { return is_long_; }
   const Program& program() const { return program_; }
 
  private:
+  /// It acquires the memory of the slots that have no address yet.
+  void run_steps(std::span<std::byte*> addresses, std::span<std::shared_ptr<Buffer>> buffers,
+                 const Scalar* numbers) const;
+
   Backend& backend_;
   Program program_;
   std::vector<std::unique_ptr<CompiledKernel>> kernels_;

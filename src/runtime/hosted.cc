@@ -21,14 +21,14 @@ class Hosted final : public CompiledKernel {
     const auto room_for = [&](const TensorType& type) {
       return addresses.emplace_back(buffers.emplace_back(host_.allocate(type.bytes()))->data());
     };
-    for (const auto& [slot, offset, type, strides] : call_.inputs) {
-      backend_.download(room_for(type), slots[slot] + offset * size_of(type.dtype), type.bytes());
+    for (const RoutineCall::Operand& input : call_.inputs) {
+      backend_.download(room_for(input.type), input.address(slots), input.type.bytes());
     }
     for (const RoutineCall::Operand& result : call_.results) room_for(result.type);
     routine_->run(addresses.data(), numbers);
     auto from = addresses.begin() + std::ssize(call_.inputs);
     for (const RoutineCall::Operand& result : call_.results) {
-      backend_.upload(slots[result.slot], *from++, result.type.bytes());
+      backend_.upload(result.address(slots), *from++, result.type.bytes());
     }
   }
 

@@ -22,8 +22,8 @@ Value through_float32(const Pointwise& operation, Values inputs) {
 /// The libraries take float32, with elements.
 Values library_or_definition(Graph& graph, const Node& node, Values inputs, bool has_library) {
   for (Value& input : inputs) input = widen(input);
-  const auto suits = [](Value x) { return x.dtype() == DType::f32 && x.size() > 0; };
-  Values results = has_library && as_routine(node) != nullptr && std::ranges::all_of(inputs, suits)
+  const bool suits = inputs[0].dtype() == DType::f32 && std::ranges::all_of(inputs, &Value::size);
+  Values results = has_library && as_routine(node) != nullptr && suits
                        ? replicate(graph, node, inputs)
                        : dynamic_cast<const Definition&>(*node.primitive).define(inputs);
   for (size_t i = 0; i < results.size(); ++i) results[i] = cast(results[i], node.types[i].dtype);

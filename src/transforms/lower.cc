@@ -143,6 +143,7 @@ class Lowering {
     for (const Value y : results) {
       places_[y] = allocate(y.type(), call.routine->result_order(y.rank()));
       call.results.push_back(operand(y, *places_[y]));
+      call.results.back().is_skipped = uses_[y] == 0 && call.routine->skips_result(y.index);
     }
     if (std::ranges::any_of(results, &Value::size)) program_.steps.push_back({std::move(call)});
   }

@@ -20,7 +20,9 @@ std::vector<Program::Use> Program::Step::uses() const {
   std::vector<Use> found;
   if (const auto* call = std::get_if<RoutineCall>(&work)) {
     for (const auto& input : call->inputs) found.push_back({input.slot, false});
-    for (const auto& result : call->results) found.push_back({result.slot, true});
+    for (const auto& result : call->results) {
+      if (!result.is_skipped) found.push_back({result.slot, true});
+    }
     return found;
   }
   for (const Instruction& instruction : kernel().instructions) {
@@ -35,7 +37,8 @@ std::vector<Program::Use> Program::Step::uses() const {
 std::ostream& operator<<(std::ostream& out, const RoutineCall& call) {
   out << "routine " << call.routine->describe() << '\n';
   for (const auto* operands : {&call.inputs, &call.results}) {
-    for (const auto& [slot, offset, type, strides] : *operands) {
+    for (const auto& [slot, offset, type, strides, is_skipped] : *operands) {
+      if (is_skipped) continue;
       out << (operands == &call.inputs ? "  reads " : "  writes ") << type << " slot" << slot << '+'
           << offset << strides << '\n';
     }

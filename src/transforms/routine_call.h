@@ -14,6 +14,12 @@ struct RoutineCall {
     int64_t offset;
     TensorType type;
     Dims strides;
+    /// A result that is not to be written, and has no memory.
+    bool is_skipped = false;
+
+    std::byte* address(std::byte* const* slots) const {
+      return slots[slot] + offset * size_of(type.dtype);
+    }
   };
 
   std::shared_ptr<const Routine> routine;

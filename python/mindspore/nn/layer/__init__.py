@@ -13,6 +13,7 @@ from mindspore.nn.layer import (
     normalization,
     padding,
     pooling,
+    rnns,
     timedistributed,
 )
 from mindspore.nn.layer.activation import *
@@ -27,6 +28,7 @@ from mindspore.nn.layer.matrices import *
 from mindspore.nn.layer.normalization import *
 from mindspore.nn.layer.padding import *
 from mindspore.nn.layer.pooling import *
+from mindspore.nn.layer.rnns import *
 from mindspore.nn.layer.timedistributed import *
 
 __all__: list[str] = []
@@ -42,4 +44,5 @@ __all__ += matrices.__all__
 __all__ += normalization.__all__
 __all__ += padding.__all__
 __all__ += pooling.__all__
+__all__ += rnns.__all__
 __all__ += timedistributed.__all__

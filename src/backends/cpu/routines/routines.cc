@@ -6,6 +6,8 @@
 #define PORCINI_ROUTINE_FAMILIES(X) \
   X(callbacks) \
   X(ordering) \
+  X(pooling) \
+  X(products) \
   X(scan) \
   X(variate) \
   /* In alphabetical order. */
@@ -29,24 +31,21 @@ Runner find_runner(const RoutineCall& call) {
 
 class CompiledRoutine final : public CompiledKernel {
  public:
-  explicit CompiledRoutine(const RoutineCall& call) : runner_(find_runner(call)) {
-    for (const auto* operands : {&call.inputs, &call.results}) {
-      for (const RoutineCall::Operand& each : *operands) {
-        places_.emplace_back(each.slot, each.offset * size_of(each.type.dtype));
-      }
-    }
+  explicit CompiledRoutine(const RoutineCall& call)
+      : runner_(find_runner(call)), operands_(call.inputs) {
+    operands_.insert(operands_.end(), call.results.begin(), call.results.end());
   }
 
   void run(std::byte* const* slots, const Scalar* /*numbers*/) const override {
     std::vector<std::byte*> addresses;
-    addresses.reserve(places_.size());
-    for (const auto& [slot, byte_offset] : places_) addresses.push_back(slots[slot] + byte_offset);
+    addresses.reserve(operands_.size());
+    for (const RoutineCall::Operand& each : operands_) addresses.push_back(each.address(slots));
     runner_({addresses});
   }
 
  private:
   Runner runner_;
-  std::vector<std::pair<int, int64_t>> places_;
+  std::vector<RoutineCall::Operand> operands_;
 };
 
 }  // namespace

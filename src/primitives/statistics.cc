@@ -1,0 +1,89 @@
+#include "primitives/statistics.h"
+
+#include "core/text.h"
+#include "primitives/collectives.h"
+#include "primitives/pointwise.h"
+#include "primitives/reductions.h"
+
+namespace porcini {
+namespace {
+
+int64_t count_along(Value x, const Dims& axes) { return element_count(pick(x.shape(), axes)); }
+
+/// Two passes, since the mean of the squares would lose the variance of values far from zero.
+Values moments_among(const Ranks& peers, Value x, const Dims& axes) {
+  const auto mean_of = [&](Value terms) {
+    return all_reduce(Op::add, reduce(Op::add, terms, axes), peers) /
+           (count_along(x, axes) * std::ssize(peers));
+  };
+  const Value mean = mean_of(x);
+  const Value deviation = x - mean;
+  return {mean, mean_of(deviation * deviation)};
+}
+
+}  // namespace
+
+std::string Moments::describe() const { return text("moments", axes); }
+
+Types Moments::infer(const Values& inputs) const {
+  return Types(2, Reduce(Op::add, axes).infer(inputs)[0]);
+}
+
+FactorRule Moments::factors(const Node& node) const { return Reduce(Op::add, axes).factors(node); }
+
+Gradient Moments::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
+  const Value x = node.inputs[0];
+  const int64_t count = count_along(x, axes);
+  return (x - flow.y[0]) * (flow.dy[1] * 2 / count) + flow.dy[0] / count;
+}
+
+Values Moments::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
+                         const Share& share) const {
+  return moments_among(share.peers, tiles[0], axes);
+}
+
+Values Moments::define(const Values& inputs) const { return moments_among({0}, inputs[0], axes); }
+
+std::string Softmax::describe() const { return text(is_log ? "log_softmax" : "softmax", axes); }
+
+FactorRule Softmax::factors(const Node& node) const {
+  FactorRule rule = FactorRule::aligned(2, node.result().rank());
+  for (const int64_t axis : axes) rule.factors[axis].obstacle = "it is normalised along it";
+  return rule;
+}
+
+Gradient Softmax::gradient(const Node& /*node*/, size_t /*input*/, const Flow& flow) const {
+  return softmax_gradient(*this, flow.y[0], flow.dy[0]);
+}
+
+// The logarithm subtracts the maximum twice, rather than keep the differences in memory.
+Values Softmax::define(const Values& inputs) const {
+  const Value x = inputs[0];
+  if (x.size() == 0) return {x};
+  const Value most = reduce(Op::maximum, x, axes);
+  const Value powers = pointwise(Op::exp, {x - most});
+  const Value total = reduce(Op::add, powers, axes);
+  return {is_log ? (x - most) - pointwise(Op::log, {total}) : powers * (1 / total)};
+}
+
+Spread moments(Value x, const Dims& axes) {
+  const Node& node = x.graph().add<Moments>({widen(x)}, axes);
+  return {node.result(0), node.result(1)};
+}
+
+Value softmax(Value x, const Dims& axes) {
+  return x.graph().add<Softmax>({x}, axes, false).result();
+}
+
+Value log_softmax(Value x, const Dims& axes) {
+  return x.graph().add<Softmax>({x}, axes, true).result();
+}
+
+Value softmax_gradient(const Softmax& which, Value y, Value dy) {
+  const Value total = reduce(Op::add, which.is_log ? widen(dy) : widen(dy) * widen(y), which.axes);
+  return cast(which.is_log ? widen(dy) - pointwise(Op::exp, {widen(y)}) * total
+                           : widen(y) * (widen(dy) - total),
+              y.dtype());
+}
+
+}  // namespace porcini

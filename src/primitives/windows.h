@@ -1,0 +1,54 @@
+#pragma once
+
+#include "primitives/pointwise.h"
+#include "primitives/views.h"
+
+// A window that slides over the last axes of a tensor: what convolution and pooling share.
+
+namespace porcini {
+
+/// One entry for each axis that it slides along. Padding is never negative, and all else is
+/// positive.
+struct Sliding {
+  Shape size;
+  Dims stride;
+  Dims dilation;
+  Dims before;
+  Dims after;
+
+  /// With no dilation and no padding.
+  static Sliding plain(const Shape& size, const Dims& stride);
+
+  int64_t rank() const { return rank_of(size); }
+  /// How many entries lie from its first to its last, both included.
+  int64_t span(size_t axis) const { return (size[axis] - 1) * dilation[axis] + 1; }
+  /// `shape`, with the number of the window's places along each of its last axes. Raises if it has
+  /// no place.
+  Shape places(const Shape& shape) const;
+};
+
+std::ostream& operator<<(std::ostream& out, const Sliding& sliding);
+
+/// The last axes of the input become the window's places, and its own axes follow. It has no
+/// padding.
+struct Windows final : View {
+  Sliding sliding;
+
+  explicit Windows(Sliding sliding) : sliding(std::move(sliding)) {}
+  std::string describe() const override;
+  Types infer(const Values& inputs) const override;
+  FactorRule factors(const Node& node) const override;
+  Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  std::optional<Addressing> locate(const Shape& shape, const Addressing& input) const override;
+};
+
+/// As `Windows`, of `x` padded with `fill`.
+Value windows(Value x, const Sliding& sliding, const Term& fill = Scalar(0));
+
+/// The way back: each element of a tensor of `shape` is the sum of the `entries` that show it.
+Value add_overlaps(Value entries, const Sliding& sliding, const Shape& shape);
+
+/// The axes of (N, C, ...) in the order that keeps each point's channels together.
+Dims channels_last(int64_t rank);
+
+}  // namespace porcini
