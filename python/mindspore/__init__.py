@@ -17,6 +17,7 @@ from mindspore import (
     train,
 )
 from mindspore.common import *
+from mindspore.common.dtype import tensor
 from mindspore.context import (
     GRAPH_MODE,
     PYNATIVE_MODE,

@@ -39,7 +39,6 @@ __all__ = [
     "short",
     "single",
     "string",
-    "tensor",
     "tensor_type",
     "tuple_",
     "type_none",
@@ -150,7 +149,7 @@ tensor_type = TensorType
 tensor = TensorType()
 number, string, list_, tuple_ = map(Kind, ("Number", "String", "List", "Tuple"))
 type_none, type_type, function = map(Kind, ("None", "TypeType", "Function"))
-_KINDS = {str: string, list: list_, tuple: tuple_, type(None): type_none}
+_KINDS: dict[type, Kind] = {str: string, list: list_, tuple: tuple_, type(None): type_none}
 
 
 @functools.lru_cache(maxsize=64)  # NumPy takes microseconds to name a dtype.

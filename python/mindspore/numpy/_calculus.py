@@ -60,20 +60,19 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> A
 
 
 def trapz(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Tensor:
-    y = _floats(y)
     if x is not None:
         x = asarray(x)
         dx = diff(moveaxis(x, axis, -1) if x.ndim > 1 else x)
-    y = moveaxis(y, axis, -1)
-    return ((y[..., 1:] + y[..., :-1]) * dx / 2).sum(-1)
+    heights = moveaxis(_floats(y), axis, -1)
+    return ((heights[..., 1:] + heights[..., :-1]) * dx / 2).sum(-1)
 
 
 def unwrap(p: Any, discont: float = math.pi, axis: int = -1) -> Tensor:
-    p = _floats(p)
-    steps = diff(p, axis=axis, prepend=slice_along(p, axis_of("unwrap", axis, p.ndim), 1))
+    x = _floats(p)
+    steps = diff(x, axis=axis, prepend=slice_along(x, axis_of("unwrap", axis, x.ndim), 1))
     shortest = (steps + math.pi) % math.tau - math.pi
     shortest = where((shortest == -math.pi) & (steps > 0), math.pi, shortest)
-    return p + where(abs(steps) < discont, 0, shortest - steps).cumsum(axis)
+    return x + where(abs(steps) < discont, 0, shortest - steps).cumsum(axis)
 
 
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Tensor:

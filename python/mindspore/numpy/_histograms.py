@@ -26,11 +26,11 @@ def digitize(x: Any, bins: Any, right: bool = False) -> Tensor:
 
 
 def _totals(subject: str, bins: Tensor, weights: Any, count: int) -> Tensor:
-    """Of the weights in each of `count` bins. Later bins are left out."""
+    """Of the weights in each of `count` bins, as floats. Later bins are left out."""
     weights = bins.fill(1).astype(int32) if weights is None else asarray(weights)
     require(subject, weights.size == bins.size, f"{bins.size} of them", weights=weights)
     totals = ops.unsorted_segment_sum(weights.ravel(), bins.ravel().clip(0, count), count + 1)
-    return asarray(totals[:count].copy())
+    return _floats(totals[:count].copy())
 
 
 def bincount(x: Any, weights: Any = None, minlength: int = 0, length: int | None = None) -> Tensor:
@@ -79,7 +79,7 @@ def histogramdd(
     count = math.prod(shape)
     totals = _totals("histogram", where(inside, flat, count), weights, count).reshape(shape)
     if density:
-        totals = _floats(totals) / totals.sum() / math.prod(ix_(*map(diff, edges)))
+        totals = totals / totals.sum() / math.prod(ix_(*map(diff, edges)))
     return totals, edges
 
 

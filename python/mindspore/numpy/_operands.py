@@ -8,6 +8,7 @@ import numpy as onp
 from mindspore.common._checks import require_type
 from mindspore.common._methods.pointwise import inexact
 from mindspore.common._operators import apply
+from mindspore.common.dtype import Type
 from mindspore.common.tensor import Tensor
 from mindspore.numpy.dtypes import _INEXACT, _PYTHON, _dtype, _dtype_of, bool_, result_type
 
@@ -37,7 +38,7 @@ def _floats(a: Any) -> Tensor:
     return inexact(asarray(a))
 
 
-def _kind(dtype: Any) -> int:
+def _kind(dtype: Type) -> int:
     return (dtype is not bool_) + (dtype in _INEXACT) + (dtype.numpy.kind == "c")
 
 

@@ -17,7 +17,7 @@ def _rounding(rounded: Callable[[Tensor], Tensor]) -> Callable[..., Tensor]:
 
 
 def _cube_root(x: Tensor) -> Tensor:
-    return copysign(absolute(x) ** (1 / 3), x)
+    return copysign(x.abs() ** (1 / 3), x)
 
 
 add = _binary(lambda x1, x2: x1 | x2 if x1.dtype is bool_ else x1 + x2)
@@ -33,7 +33,7 @@ maximum, minimum = _binary(ops.maximum), _binary(ops.minimum)
 gcd, lcm = _binary(ops.gcd), _binary(ops.lcm)
 hypot = _binary(ops.hypot)
 heaviside = _binary(ops.heaviside)
-copysign = _binary(lambda x1, x2: where(signbit(x2), -absolute(x1), absolute(x1)))
+copysign = _binary(lambda x1, x2: where(signbit(x2), -x1.abs(), x1.abs()))
 clip = _method(Tensor.clip)
 
 bitwise_and, bitwise_or = _binary(operator.and_), _binary(operator.or_)
@@ -69,12 +69,12 @@ def divmod(x1: Any, x2: Any, dtype: Any = None) -> tuple[Tensor, Tensor]:
 
 def around(a: Any, decimals: int = 0) -> Tensor:
     """A half goes to the even neighbour."""
-    a = asarray(a)
-    if decimals >= 0 and a.dtype not in _INEXACT:
-        return a.copy()
+    x = asarray(a)
+    if decimals >= 0 and x.dtype not in _INEXACT:
+        return x.copy()
     if decimals < 0:
-        return _finished(rint(_floats(a) / 10.0**-decimals) * 10.0**-decimals, a.dtype)
-    return rint(a * 10.0**decimals) / 10.0**decimals
+        return _finished(rint(_floats(x) / 10.0**-decimals) * 10.0**-decimals, x.dtype)
+    return rint(x * 10.0**decimals) / 10.0**decimals
 
 
 round = around

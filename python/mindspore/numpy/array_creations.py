@@ -119,7 +119,7 @@ def arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) ->
     return _constant(onp.arange(*(onp.asarray(x).item() for x in bounds)), dtype)  # type: ignore[no-any-return]
 
 
-def indices(dimensions: Any, dtype: Any = int32, sparse: bool = False) -> Any:
+def indices(dimensions: Any, dtype: Any = int32, sparse: Any = False) -> Any:
     return _constant(onp.indices(dimensions, sparse=sparse), dtype)
 
 
@@ -186,7 +186,7 @@ def vander(x: Any, N: int | None = None, increasing: bool = False) -> Tensor:  #
     x = asarray(x)
     require("vander", x.ndim == 1, "a vector", x=x)
     powers = arange(len(x) if N is None else integer("vander", "N", N), dtype=x.dtype)
-    return x.expand_dims(1) ** (powers if increasing else powers[::-1])
+    return asarray(x).expand_dims(1) ** (powers if increasing else powers[::-1])
 
 
 # Grids and ranges

@@ -23,8 +23,8 @@ repeat = _method(Tensor.repeat)
 
 
 def size(a: Any, axis: int | None = None) -> int:
-    a = asarray(a)
-    return a.size if axis is None else a.shape[axis_of("size", axis, a.ndim)]
+    x = asarray(a)
+    return x.size if axis is None else x.shape[axis_of("size", axis, x.ndim)]
 
 
 def array_str(a: Any) -> str:
@@ -44,14 +44,14 @@ def transpose(a: Any, axes: Sequence[int] | None = None) -> Tensor:
 
 def _reshaped_as(function: Callable[..., Any], a: Any, *args: Any) -> Tensor:
     """In the shape that NumPy's `function` would give."""
-    a = asarray(a)
-    return a.reshape(function(onp.broadcast_to(0, a.shape), *args).shape)
+    x = asarray(a)
+    return x.reshape(function(onp.broadcast_to(0, x.shape), *args).shape)
 
 
 def _permuted_as(function: Callable[..., Any], a: Any, *args: Any) -> Tensor:
     """With the axes in the order that NumPy's `function` would give. Each extent names its axis."""
-    a = asarray(a)
-    return a.transpose(function(onp.empty(range(a.ndim)), *args).shape)
+    x = asarray(a)
+    return x.transpose(function(onp.empty(range(x.ndim)), *args).shape)
 
 
 def expand_dims(a: Any, axis: Axes) -> Tensor:
@@ -99,9 +99,9 @@ def tile(a: Any, reps: Any) -> Tensor:
 
 
 def flip(m: Any, axis: Axes = None) -> Tensor:
-    m = asarray(m)
-    axes = axes_of("flip", axis, m.ndim)
-    return m[tuple(slice(None, None, -1 if each in axes else 1) for each in range(m.ndim))].copy()
+    x = asarray(m)
+    axes = axes_of("flip", axis, x.ndim)
+    return x[tuple(slice(None, None, -1 if each in axes else 1) for each in range(x.ndim))].copy()
 
 
 def flipud(m: Any) -> Tensor:
@@ -117,13 +117,13 @@ def rot90(a: Any, k: int = 1, axes: Sequence[int] = (0, 1)) -> Tensor:
 
 
 def roll(a: Any, shift: Any, axis: Axes = None) -> Tensor:
-    a = asarray(a)
+    x = asarray(a)
     if axis is None:
-        return roll(a.ravel(), shift, 0).reshape(a.shape)
+        return roll(x.ravel(), shift, 0).reshape(x.shape)
     for places, each in onp.broadcast(shift, axis):
-        cut = -places % max(size(a, each), 1)
-        a = concatenate([slice_along(a, each, cut, None), slice_along(a, each, cut)], each)
-    return a
+        cut = -places % max(size(x, each), 1)
+        x = concatenate([slice_along(x, each, cut, None), slice_along(x, each, cut)], each)
+    return x
 
 
 # Joining and splitting
@@ -228,11 +228,11 @@ def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> Te
 
 
 def take_along_axis(arr: Any, indices: Any, axis: int | None) -> Tensor:
-    (arr, axis), indices = along("take_along_axis", asarray(arr), axis), asarray(indices)
-    require("take_along_axis", arr.ndim == indices.ndim, "equal ranks", arr=arr, indices=indices)
-    grid: list[Any] = list(onp.indices(arr.shape, sparse=True))
+    (x, axis), indices = along("take_along_axis", asarray(arr), axis), asarray(indices)
+    require("take_along_axis", x.ndim == indices.ndim, "equal ranks", arr=x, indices=indices)
+    grid: list[Any] = list(onp.indices(x.shape, sparse=True))
     grid[axis] = indices
-    return arr[tuple(grid)]
+    return x[tuple(grid)]
 
 
 def unique(x: Any, return_inverse: bool = False) -> Any:
@@ -285,9 +285,9 @@ def apply_along_axis(
     return to_back(results, range(axis, len(others)))
 
 
-def apply_over_axes(func: Callable[..., Tensor], a: Any, axes: Axes) -> Tensor:
+def apply_over_axes(func: Callable[..., Tensor], a: Any, axes: Any) -> Tensor:
     x = asarray(a)
-    for axis in onp.ravel(axes).tolist():  # type: ignore[arg-type]
+    for axis in onp.ravel(axes).tolist():
         y = func(x, axis)
         require("apply_over_axes", x.ndim - y.ndim in (0, 1), "at most one axis less", result=y)
         x = y if y.ndim == x.ndim else y.expand_dims(axis)

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as onp
 
 from mindspore.common import dtype as mstype
-from mindspore.common.dtype import (
+from mindspore.common.dtype import (  # noqa: F401
     bool_,
+    float16,
     float32,
     float64,
+    int8,
+    int16,
     int32,
     int64,
+    uint8,
+    uint16,
     uint32,
+    uint64,
 )
 from mindspore.common.tensor import Tensor
 
@@ -23,7 +29,7 @@ inf, nan, pi, PINF, NINF = math.inf, math.nan, math.pi, math.inf, -math.inf
 numeric_types = ["bool_", "int_", "uint", "float_", "float16", "float32", "float64"]
 numeric_types += ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 
-_PYTHON = {bool: bool_, int: int_, float: float_, complex: mstype.complex64}
+_PYTHON: dict[Any, mstype.Type] = {bool: bool_, int: int_, float: float_, complex: mstype.complex64}
 _SPELLINGS = {**_PYTHON, "int": int_, "uint": uint, "float": float_}
 _INEXACT = mstype.float_type + mstype.complex_type
 
@@ -57,4 +63,5 @@ def _narrowed(dtype: mstype.Type) -> mstype.Type:
 
 def result_type(*arrays_and_dtypes: Any) -> mstype.Type:
     """`promote_types` of them all."""
-    return functools.reduce(promote_types, dict.fromkeys(map(_dtype_of, arrays_and_dtypes)))
+    distinct: dict[mstype.Type, None] = dict.fromkeys(map(_dtype_of, arrays_and_dtypes))
+    return functools.reduce(promote_types, distinct)

@@ -49,10 +49,10 @@ def sometrue(a: Any, axis: Axes = None, keepdims: bool = False) -> Tensor:
 
 
 def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Tensor:
-    a1, a2 = _promoted(a1, a2)
-    if a1.shape != a2.shape:
+    x, y = _promoted(a1, a2)
+    if x.shape != y.shape:
         return asarray(False)
-    return ((a1 == a2) | (isnan(a1) & isnan(a2) & equal_nan)).all()
+    return ((x == y) | (isnan(x) & isnan(y) & equal_nan)).all()
 
 
 def array_equiv(a1: Any, a2: Any) -> Tensor:
@@ -66,7 +66,7 @@ def isin(element: Any, test_elements: Any, invert: bool = False) -> Tensor:
     if known.size == 0:
         return x.astype(bool_).fill(bool(invert))
     known = ops.sort(known.ravel())[0]
-    return (known.take(known.searchsorted(x)) == x) ^ bool(invert)
+    return (x == known.take(known.searchsorted(x))) ^ bool(invert)
 
 
 def in1d(ar1: Any, ar2: Any, invert: bool = False) -> Tensor:

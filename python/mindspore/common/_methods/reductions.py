@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from mindspore.common import dtype as mstype
@@ -54,24 +54,28 @@ def any_(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
     return apply("ReduceAny", x.astype(bool, False), _axes(axis), keep_dims=keep_dims)
 
 
-def _extreme(name: str, reduction: str, pairwise: str) -> Callable[..., Tensor]:
-    def method(
-        x: Tensor, axis: Axes = None, keepdims: bool = False, initial: Any = None, where: Any = True
-    ) -> Tensor:
-        """Of `initial`, and of the elements at which `where` is true."""
-        if initial is not None:
-            initial = _scalar(name, initial, x.dtype)
-        if where is not True:
-            require(name, initial is not None, "one, with 'where'", initial=initial)
-            x = apply("Select", as_tensor(where, mstype.bool_).expand_as(x), x, initial)
-        best = apply(reduction, x, _axes(axis), keep_dims=_flag(keepdims))
-        return best if initial is None else apply(pairwise, best, initial)
-
-    return method
+def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool, initial: Any, where: Any) -> Tensor:
+    if initial is not None:
+        initial = _scalar(name.lower(), initial, x.dtype)
+    if where is not True:
+        require(name.lower(), initial is not None, "one, with 'where'", initial=initial)
+        x = apply("Select", as_tensor(where, mstype.bool_).expand_as(x), x, initial)
+    best = apply(f"Reduce{name}", x, _axes(axis), keep_dims=_flag(keepdims))
+    return best if initial is None else apply(f"{name}imum", best, initial)
 
 
-max_ = _extreme("max", "ReduceMax", "Maximum")
-min_ = _extreme("min", "ReduceMin", "Minimum")
+def max_(
+    x: Tensor, axis: Axes = None, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Tensor:
+    """The greatest of `initial` and the elements at which `where` is true."""
+    return _extreme("Max", x, axis, keepdims, initial, where)
+
+
+def min_(
+    x: Tensor, axis: Axes = None, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Tensor:
+    """The least of `initial` and the elements at which `where` is true."""
+    return _extreme("Min", x, axis, keepdims, initial, where)
 
 
 def ptp(x: Tensor, axis: Axes = None, keepdims: bool = False) -> Tensor:

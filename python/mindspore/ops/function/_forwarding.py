@@ -35,6 +35,6 @@ def function_of(name: str, inputs: str = "x") -> Callable[..., Any]:
             given.append(kwargs.pop(missing))
         return configured(name, *args[len(names) :], **kwargs)(*given)
 
-    function.__name__ = function.__qualname__ = name
+    function.__name__ = name
     function.__doc__ = f"`{name}` as a function: of {', '.join(names)}, and then of its attributes."
     return function

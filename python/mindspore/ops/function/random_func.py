@@ -50,7 +50,7 @@ def random_shuffle(x: Tensor, seed: int = 0, seed2: int = 0) -> Tensor:
     return x[apply("Sort", keys)[1]]
 
 
-def bernoulli(x: Tensor, p: Any = 0.5, seed: int = -1) -> Tensor:
+def bernoulli(x: Tensor, p: Tensor | float = 0.5, seed: int = -1) -> Tensor:
     """Like `x`, with each element 1 with probability `p`, and otherwise 0."""
     require("bernoulli", isinstance(p, Tensor) or 0 <= p <= 1, "a probability", p=p)
     return (uniform(x.shape, 0.0, 1.0, max(seed, 0)) < p).astype(x.dtype)
