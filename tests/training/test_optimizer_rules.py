@@ -66,7 +66,26 @@ def adagrad(w, g, t, s, accum=0.1, update_slots=True):
     return RATE * g / np.sqrt(s["accum"])
 
 
+def shrunk(x, amount):
+    return np.sign(x) * np.maximum(abs(x) - amount, 0)
+
+
+def proximal_adagrad(w, g, t, s, l1=0, l2=0):
+    s["accum"] = s.get("accum", 0.1) + g**2
+    rate = RATE / np.sqrt(s["accum"])
+    return w - shrunk(w - rate * g, rate * l1) / (1 + rate * l2)
+
+
+def ftrl(w, g, t, s, l1=0, l2=0):
+    before = s.get("moments", 0.1)
+    s["moments"] = before + g**2
+    s["linear"] = s.get("linear", 0) + g - (np.sqrt(s["moments"]) - np.sqrt(before)) / RATE * w
+    return w + shrunk(s["linear"], l1) / (np.sqrt(s["moments"]) / RATE + 2 * l2)
+
+
 COUPLED = [
+    (nn.FTRL, ftrl, {"l1": 0.5, "l2": 0.25}),
+    (nn.ProximalAdagrad, proximal_adagrad, {"l1": 0.5, "l2": 0.25}),
     (nn.Momentum, momentum, {"momentum": 0.9}),
     (nn.SGD, sgd, {}),
     (nn.Adam, adam, {}),
@@ -131,6 +150,31 @@ def test_a_zero_sum_of_squares_or_a_zero_weight_gives_no_nan():
     assert_allclose(trained(nn.Adagrad, [0 * START], accum=0.0)["w"], START)
     got = trained(nn.Lamb, GRADIENTS[:1], start=0 * START)
     assert_allclose(got["w"], -RATE * np.sign(GRADIENTS[0]), rtol=1e-4)
+
+
+def test_lars_scales_a_kernels_gradient_and_takes_over_the_decay(mode):
+    weights = [Parameter(Tensor(START), name) for name in ("kernel", "bias")]
+    inner = nn.Momentum(weights, RATE, 0.0, weight_decay=0.5, loss_scale=4)
+    nn.LARS(inner, coefficient=0.3)((Tensor(4 * GRADIENTS[0]),) * 2)
+    g, norm = GRADIENTS[0], np.linalg.norm
+    scale = 0.3 * norm(START) / (norm(g) + 0.5 * norm(START))
+    assert_allclose(weights[0].asnumpy(), START - RATE * scale * (g + 0.5 * START), rtol=1e-4)
+    assert_allclose(weights[1].asnumpy(), START - RATE * g, rtol=1e-4)
+    assert inner.global_step.asnumpy().tolist() == [1]
+
+
+@pytest.mark.parametrize("shape", [(3,), (3, 3)])
+def test_adafactor_loses_nothing_by_factoring_gradients_of_one_row(mode, shape):
+    w, v, m = np.broadcast_to(START, shape).astype(np.float32), 0, 0
+    optimizer = nn.AdaFactor([Parameter(Tensor(w), "w")], weight_decay=0.5, clip_threshold=0.8)
+    for t, row in enumerate(GRADIENTS, start=1):
+        g = np.broadcast_to(row, shape).copy()
+        optimizer((Tensor(g),))
+        v += t**-0.8 * (g**2 - v)
+        rate, step = 0.01 * np.sqrt(np.mean(w**2)), g / np.sqrt(v)
+        m = 0.9 * m + 0.1 * rate * step / max(np.sqrt(np.mean(step**2)) / 0.8, 1)
+        w = w * (1 - rate * 0.5) - m
+    assert_allclose(optimizer.parameters[0].asnumpy(), w, rtol=1e-5)
 
 
 def test_half_precision_is_updated_in_single():

@@ -9,8 +9,8 @@ from mindspore.nn._hyperparameters import Check
 from mindspore.nn.cell import Cell
 from mindspore.nn.optim.optimizer import Optimizer, Tensors
 
-_BORROWED = """parameters param_length global_step learning_rate is_group_lr weight_decay decay_flags
-    loss_scale need_scale reciprocal_scale"""
+_BORROWED = """parameters param_length global_step learning_rate is_group_lr weight_decay
+    decay_flags loss_scale need_scale reciprocal_scale"""
 
 
 def _is_kernel(parameter: Parameter) -> bool:

@@ -1,0 +1,80 @@
+"""The private modules that programs import, and the names that only import."""
+
+import importlib
+
+import pytest
+
+import mindspore as ms
+from mindspore import Tensor, context, ops
+from mindspore._checkparam import Rel, Validator, twice
+from mindspore.parallel._auto_parallel_context import auto_parallel_context
+from mindspore.parallel._utils import _get_device_num
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "mindspore.export",
+        "mindspore.load",
+        "mindspore.Profiler",
+        "mindspore.profiler.profiling.Profiler",
+        "mindspore.train.serialization.export",
+        "mindspore.nn.GraphCell",
+        "mindspore.nn.SyncBatchNorm",
+        "mindspore.nn.DistributedGradReducer",
+        "mindspore.nn.wrap.grad_reducer.DistributedGradReducer",
+        "mindspore.communication.init",
+        "mindspore.communication.management.get_rank",
+        "mindspore.mindrecord.FileWriter",
+        "mindspore.train.summary.summary_record.SummaryRecord",
+        "mindspore.nn.optim.thor",
+        "mindspore.nn.transformer.layers._LayerNorm",
+    ],
+)
+def test_a_pending_name_imports_and_refuses_use(path):
+    module, _, name = path.rpartition(".")
+    found = getattr(importlib.import_module(module), name)
+    with pytest.raises(NotImplementedError, match=f"{name} is not implemented"):
+        found(1, key=2)
+
+
+def test_a_collective_operator_refuses_only_its_call():
+    operator = ops.AllReduce(ops.ReduceOp.SUM).add_prim_attr("fusion", 1)
+    with pytest.raises(NotImplementedError, match="AllReduce is not implemented"):
+        operator(Tensor(1.0))
+
+
+def test_the_private_readers_see_the_parallel_context():
+    assert not auto_parallel_context().get_device_num_is_set()
+    auto_parallel_context().set_device_num(4)
+    auto_parallel_context().set_all_reduce_fusion_split_indices([3, 5])
+    assert _get_device_num() == auto_parallel_context().get_device_num() == 4
+    assert context.get_auto_parallel_context("all_reduce_fusion_config") == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("check", "good", "bad", "error"),
+    [
+        (Validator.check_positive_int, 1, 0, ValueError),
+        (Validator.check_non_negative_int, 0, True, TypeError),
+        (Validator.check_positive_float, 0.5, float("inf"), ValueError),
+        (Validator.check_is_float, 0.5, 1, TypeError),
+        (Validator.check_bool, False, 0, TypeError),
+        (lambda x: Validator.check_float_range(x, 0, 1, Rel.INC_LEFT), 0.0, 1.0, ValueError),
+        (lambda x: Validator.check_int(x, 2, Rel.NE, "n"), 3, 2, ValueError),
+        (lambda x: Validator.check_string(x, ["a", "b"]), "b", "c", ValueError),
+        (lambda x: Validator.check_value_type("x", x, [int, str], "Net"), "a", 0.5, TypeError),
+        (lambda x: Validator.check("x", x, "y", 3, Rel.LE, "Net", KeyError), 3, 4, KeyError),
+        (
+            lambda x: Validator.check_type_name("x", x, [ms.int8], "Net"),
+            ms.int8,
+            ms.bool_,
+            TypeError,
+        ),
+        (twice, (2, 3), (2,), TypeError),
+    ],
+)
+def test_a_validator_returns_a_good_value_and_names_a_bad_one(check, good, bad, error):
+    assert check(good) == good
+    with pytest.raises(error, match=r" is .*; expected "):
+        check(bad)
