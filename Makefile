@@ -15,6 +15,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 .NOTPARALLEL:
 
 demo: module
+	$(BIN)/python examples/classifier.py
 	$(BIN)/python examples/anchor_assignment.py
 
 test: build .venv/has-test

@@ -6,10 +6,6 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 
-class Unimplemented:
-    """The base of what stands for such a name, by which tools know it."""
-
-
 def refusal(name: str) -> Callable[..., NoReturn]:
     """A function that says that `name` is not implemented."""
 
@@ -26,7 +22,7 @@ def unimplemented_names(module: str, names: str) -> Callable[[str], Any]:
     def lookup(name: str) -> type:
         if name not in names.split():
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
-        return type(name, (Unimplemented,), {"__init__": refusal(f"{module}.{name}")})
+        return type(name, (), {"__init__": refusal(f"{module}.{name}")})
 
     return lookup
 

@@ -17,7 +17,7 @@ from line_fitting import (
     slope_of,
 )
 
-from mindspore import Model, Tensor, context, nn
+from mindspore import DatasetHelper, Model, Tensor, context, float32, nn
 from mindspore.nn import metrics
 from mindspore.train.callback import Callback
 
@@ -203,3 +203,13 @@ def test_real_ranks_are_refused(parallel_mode):
     context.set_auto_parallel_context(parallel_mode=parallel_mode, device_num=2)
     with pytest.raises(NotImplementedError, match=f"{parallel_mode} over real ranks is not impl"):
         new_model()
+
+
+def test_a_dataset_helper_in_sink_mode_goes_on_where_the_last_epoch_ended():
+    helper = DatasetHelper(points(), sink_size=2)
+    epochs = [[x.asnumpy().tolist() for x, _ in helper] for _ in range(2)]
+    assert epochs == [BATCHES[[0, 1]].tolist(), BATCHES[[2, 0]].tolist()]
+    assert helper.types_shapes() == ([float32] * 2, [[2], [2]])
+    helper.release()
+    helper = DatasetHelper(points(), dataset_sink_mode=False, epoch_num=2)
+    assert [len(list(helper)) for _ in range(2)] == [3, 3]

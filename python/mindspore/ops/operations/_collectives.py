@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mindspore._unimplemented import Unimplemented, refusal
+from mindspore._unimplemented import refusal
 from mindspore.ops.primitive import Primitive
 
 _NAMES = (
@@ -26,7 +26,7 @@ class ReduceOp:
     PROD = "prod"
 
 
-class _Collective(Primitive, Unimplemented):
+class _Collective(Primitive):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(type(self).__name__)
 
