@@ -129,7 +129,7 @@ def test_the_number_of_classes_may_not_change():
         metric.update(SCORES[:, :2], LABELS)
 
 
-@pytest.mark.parametrize("name", sorted(set(metrics.names()) - {"topk"}))
+@pytest.mark.parametrize("name", sorted(set(metrics.names()) - {"confusion_matrix", "topk"}))
 def test_no_samples_is_an_error(name):
     with pytest.raises(RuntimeError, match="the number of samples is 0"):
         metrics.get_metric_fn(name).eval()

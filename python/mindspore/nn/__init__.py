@@ -1,5 +1,8 @@
 """The parts that networks are built from."""
 
+import importlib
+from typing import Any
+
 from mindspore._unimplemented import unimplemented_names
 from mindspore.nn import (
     dynamic_lr,
@@ -30,10 +33,17 @@ __all__ += metrics.__all__
 __all__ += optim.__all__
 __all__ += wrap.__all__
 
-__getattr__ = unimplemented_names(
+_unimplemented = unimplemented_names(
     __name__,
     f"""AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
     EmbeddingThor GlobalBatchNorm GraphCell SyncBatchNorm thor ActQuant Conv2dBnFoldQuant
     Conv2dBnFoldQuantOneConv Conv2dBnWithoutFoldQuant Conv2dQuant DenseQuant
-    FakeQuantWithMinMaxObserver MulQuant TensorAddQuant {transformer._NAMES}""",
+    FakeQuantWithMinMaxObserver MulQuant TensorAddQuant TensorArray {transformer._NAMES}""",
 )
+
+
+def __getattr__(name: str) -> Any:
+    """Few programs use `probability`, so it is imported at its first use."""
+    if name == "probability":
+        return importlib.import_module("mindspore.nn.probability")
+    return _unimplemented(name)
