@@ -148,6 +148,8 @@ CASES = {
         lambda x: F.avg_pool2d(x, (2, 3), (1, 2)),
         IMAGE,
     ),
+    "AdaptiveAvgPool1d": (lambda: nn.AdaptiveAvgPool1d(3), torch.nn.AdaptiveAvgPool1d(3), LINE),
+    "AdaptiveAvgPool2d": (lambda: nn.AdaptiveAvgPool2d(2), torch.nn.AdaptiveAvgPool2d(2), IMAGE),
     "BatchNorm1d": (lambda: nn.BatchNorm1d(4), batch_norm, ROWS),
     "BatchNorm2d": (lambda: nn.BatchNorm2d(4), batch_norm, IMAGE),
     "BatchNorm3d": (lambda: nn.BatchNorm3d(4), batch_norm, VOLUME),

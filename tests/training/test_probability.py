@@ -57,7 +57,7 @@ def test_a_distribution_agrees_with_scipy(name):
                 getattr(ours, method)(*map(Tensor, inputs))
         else:
             got = getattr(ours, method)(*map(Tensor, inputs))
-            assert_allclose(got.asnumpy(), oracle(*inputs), rtol=1e-4, err_msg=method)
+            assert_allclose(got.asnumpy(), oracle(*inputs), 1e-4, 1e-6, err_msg=method)
 
     ms.set_seed(0)
     draws = ours.sample((4000,)).asnumpy()

@@ -23,35 +23,34 @@ __all__ = [
 ]
 
 
-def _diagonals(rows: int, columns: int) -> Any:
-    """The number of each element's diagonal, which is 0 for the main one and grows to the right."""
-    row, column = (Tensor(list(range(count)), mstype.int32) for count in (rows, columns))
-    return column - row[:, None]
+def _on_diagonal(rows: int, columns: int) -> Any:
+    return P.Eye()(rows, columns, mstype.bool_)
 
 
-def _kept(where: Tensor, x: Tensor) -> Any:
-    return F.select(where, x, F.zeros((), x.dtype))
+def _as_matrix(x: Tensor) -> Any:
+    return F.tile(x, (len(x), 1)) if x.ndim == 1 else x
 
 
 class Tril(Layer):
     """Has zeros above diagonal `k`. A vector counts as each row of a square matrix."""
 
     def construct(self, x: Tensor, k: int = 0) -> Any:
-        return _kept(_diagonals(*(x.shape[-2:] * 2)[:2]) <= self._check.integer("k", k), x)
+        return P.Tril(k)(_as_matrix(x))
 
 
 class Triu(Layer):
     """Has zeros below diagonal `k`. A vector counts as each row of a square matrix."""
 
     def construct(self, x: Tensor, k: int = 0) -> Any:
-        return _kept(_diagonals(*(x.shape[-2:] * 2)[:2]) >= self._check.integer("k", k), x)
+        return P.Triu(k)(_as_matrix(x))
 
 
 class MatrixDiag(Layer):
     """Makes each vector along the last axis the diagonal of a matrix."""
 
     def construct(self, input_x: Tensor) -> Any:
-        return _kept(_diagonals(*input_x.shape[-1:] * 2) == 0, input_x[..., None])
+        size, zero = input_x.shape[-1], F.zeros((), input_x.dtype)
+        return F.select(_on_diagonal(size, size), input_x[..., None], zero)
 
 
 class MatrixDiagPart(Layer):
@@ -69,7 +68,7 @@ class MatrixSetDiag(Layer):
         *batch, rows, columns = input_x.shape
         self._check.choice("diagonal.shape", diagonal.shape, (*batch, min(rows, columns)))
         spread = diagonal[..., None] if rows <= columns else diagonal[..., None, :]
-        return F.select(_diagonals(rows, columns) == 0, spread, input_x)
+        return F.select(_on_diagonal(rows, columns), spread, input_x)
 
 
 class MatMul(Layer):

@@ -11,7 +11,7 @@ from mindspore.nn.cell import Cell
 class Named(Cell):
     """Calling it with the name of one of its `_methods` calls that method."""
 
-    _methods: ClassVar[tuple[str, ...]]
+    _methods: ClassVar[str]
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -19,7 +19,9 @@ class Named(Cell):
         self.name = self._check.instance("name", name, str)
 
     def construct(self, name: str, *args: Any, **kwargs: Any) -> Any:
-        return getattr(self, self._check.choice("name", name, *self._methods))(*args, **kwargs)
+        return getattr(self, self._check.choice("name", name, *self._methods.split()))(
+            *args, **kwargs
+        )
 
     def _floats(self, name: str, given: Any) -> Tensor:
         """A tensor of floats stays as it is, so a Parameter is read anew. The rest is float32."""

@@ -18,7 +18,7 @@ class Bijector(Named):
     Calling one with a distribution gives the distribution of the mapped values.
     """
 
-    _methods = ("forward", "inverse", "forward_log_jacobian", "inverse_log_jacobian")
+    _methods = "forward inverse forward_log_jacobian inverse_log_jacobian"
 
     def __init__(
         self,

@@ -148,7 +148,7 @@ class Poisson(Distribution):
 
 
 class Categorical(_OfChances):
-    """A place along the last axis of `probs`. As in MindSpore, the mean and variance keep that axis."""
+    """A place along the last axis of `probs`. The mean and the variance keep that axis."""
 
     def __init__(
         self,

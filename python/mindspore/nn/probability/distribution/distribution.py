@@ -43,26 +43,8 @@ class Distribution(Named):
     takes the other distribution's first.
     """
 
-    _methods = tuple(
-        [
-            "cdf",
-            "cross_entropy",
-            "entropy",
-            "get_dist_args",
-            "get_dist_type",
-            "kl_loss",
-            "log_cdf",
-            "log_prob",
-            "log_survival",
-            "mean",
-            "mode",
-            "prob",
-            "sample",
-            "sd",
-            "survival_function",
-            "var",
-        ]
-    )
+    _methods = """cdf cross_entropy entropy get_dist_args get_dist_type kl_loss log_cdf log_prob
+        log_survival mean mode prob sample sd survival_function var"""
     _dtypes: ClassVar[tuple[mstype.Type, ...]] = mstype.float_type
     # The parameters that must be above 0.
     _positive: ClassVar[tuple[str, ...]] = ()
@@ -81,7 +63,7 @@ class Distribution(Named):
             if value is not None and key in self._positive:
                 self._require(key, given, value > 0, "numbers above 0")
             self.default_parameters.append(value)
-            setattr(self, f"_{key}_value" if key in self._methods else key, value)
+            setattr(self, f"_{key}_value" if key in self._methods.split() else key, value)
 
     mean, mode, sd, var, entropy = map(_statistic, ("mean", "mode", "sd", "var", "entropy"))
     prob, log_prob, cdf, log_cdf = map(_at_value, ("prob", "log_prob", "cdf", "log_cdf"))
