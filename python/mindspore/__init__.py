@@ -29,6 +29,7 @@ from mindspore.context import (
     set_context,
 )
 from mindspore.ops import grad, jvp, value_and_grad, vjp, vmap
+from mindspore.parallel import get_algo_parameters, reset_algo_parameters, set_algo_parameters
 from mindspore.profiler import Profiler
 from mindspore.train import *
 

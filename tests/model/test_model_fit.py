@@ -5,7 +5,7 @@ import pytest
 from line_fitting import RATE, new_model, on, points, slope_after, slope_of
 
 import mindspore as ms
-from mindspore import Tensor, amp
+from mindspore import Tensor, amp, nn
 
 
 def scripted(figures):
@@ -75,3 +75,13 @@ def test_a_dynamic_scale_follows_overflows(wrap):
         assert float(step(Tensor(value))) == value
         scales.append(float(scaler.scale_value))
     assert scales == [4, 8, 8, 4, 4, 2, 1, 1]
+
+
+@pytest.mark.usefixtures("mode")
+@pytest.mark.parametrize(
+    ("level", "want"), [("O0", 2049), ("O1", 2048), ("O2", 2048), ("O3", 2048)]
+)
+def test_a_network_in_mixed_precision(level, want):
+    net = amp.auto_mixed_precision(nn.SequentialCell(nn.Dense(2, 1, "ones"), nn.ReLU()), level)
+    y = net(Tensor([[2048.0, 1.0]]))
+    assert (y.dtype, y.asnumpy().item()) == (ms.float32, want)

@@ -8,7 +8,7 @@ import pytest
 from support import assert_same, compiled, eager, ramp, refusal
 
 import mindspore as ms
-from mindspore import Parameter, Tensor, ops
+from mindspore import Parameter, Tensor, nn, ops
 from mindspore.common._methods.forwarded import Forwarded
 from mindspore.ops import composite as C  # noqa: N812
 from mindspore.ops import functional as F  # noqa: N812
@@ -75,7 +75,19 @@ conv3d_transpose(X[None], X[:, None], stride=2)
     -> nn.conv_transpose3d(X[None], X[:, None], stride=2)
 batch_norm(X, M[:, 0], M[:, 1] ** 2, V[:3], V[2:])
     -> nn.batch_norm(X, M[:, 0], M[:, 1] ** 2, V[:3], V[2:])
-adaptive_avg_pool1d(T, 2), adaptive_max_pool1d(T, 2) -> nn.avg_pool1d(T, 2), nn.max_pool1d(T, 2)
+adaptive_avg_pool1d(T, 3), adaptive_max_pool1d(T, 2) -> nn.avg_pool1d(T, 2, 1), nn.max_pool1d(T, 2)
+adaptive_avg_pool3d(X, (2, None, 3)) -> nn.adaptive_avg_pool3d(X, (2, None, 3))
+adaptive_max_pool2d(X, 3, True) -> nn.adaptive_max_pool2d(X, 3, True)
+adaptive_max_pool3d(X, (2, 1, 5), True) -> nn.adaptive_max_pool3d(X, (2, 1, 5), True)
+max_pool3d(X, (2, 3, 2), 2, 1, 1, True, True) -> nn.max_pool3d(X, (2, 3, 2), 2, 1, 1, True, True)
+max_pool3d(X, 2, 1, (0, 1, 0), 2) -> nn.max_pool3d(X, 2, 1, (0, 1, 0), 2)
+nn.AdaptiveAvgPool2d(3)(X), nn.AdaptiveMaxPool2d(1)(X)
+    -> nn.adaptive_avg_pool2d(X, 3), X.amax((2, 3), True)
+nn.BiDense(4, 4, 1, "ones", "ones")(T, T * T) -> T.sum(2, True) * (T * T).sum(2, True) + 1
+nn.InstanceNorm1d(3).set_train()(T), nn.Unflatten(-1, (2, 2))(nn.Identity()(T))
+    -> nn.instance_norm(T), T.unflatten(-1, (2, 2))
+FusedBatchNormEx()(X, V[:3], V[2:], M[:, 0], M[:, 1])[0]
+    -> nn.batch_norm(X, None, None, V[:3], V[2:], True)
 interpolate(T, sizes=(7,)) -> nn.interpolate(T, 7, mode="linear", align_corners=True)
 interpolate(X, None, (1.0, 1.0, 2.0, 1.5), None, "half_pixel", "bilinear")
     -> nn.interpolate(X, (8, 6), mode="bilinear")
@@ -114,7 +126,9 @@ def check(case, names, convert):
     ours, theirs = case.split(" -> ")
     want = function(theirs, names)(*map(convert, ARRAYS.values()))
     for runner in eager, compiled:
-        assert_like(runner(function(ours, vars(ops) | {"round": round}), *ARRAYS.values()), want)
+        assert_like(
+            runner(function(ours, vars(ops) | {"round": round, "nn": nn}), *ARRAYS.values()), want
+        )
 
 
 @pytest.mark.parametrize("case", cases(WITH_NUMPY))

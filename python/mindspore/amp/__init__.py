@@ -1,5 +1,6 @@
-"""Mixed precision, under its shorter name."""
+"""Mixed precision, and loss scaling."""
 
+from mindspore.amp._levels import auto_mixed_precision
 from mindspore.amp._loss_scalers import (
     DynamicLossScaler,
     LossScaler,

@@ -8,5 +8,5 @@ from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.seed import get_seed, set_seed
 from mindspore.common.tensor import Tensor
 
-jit = ms_function
+jit, jit_class = ms_function, ms_class
 jit_class = ms_class

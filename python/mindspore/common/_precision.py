@@ -25,6 +25,8 @@ class Precision(NamedTuple):
 
     inputs: mstype.Type
     state: mstype.Type
+    # What its float results are cast to, if anything.
+    outputs: mstype.Type | None = None
 
     def _on_entry(self, value: Any) -> Any:
         if isinstance(value, Tensor):
@@ -35,4 +37,5 @@ class Precision(NamedTuple):
     def call(self, forward: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         args = tuple(map(self._on_entry, args))
         kwargs = {name: self._on_entry(value) for name, value in kwargs.items()}
-        return _core.with_precision(self.state.code, lambda: forward(*args, **kwargs))
+        result = _core.with_precision(self.state.code, lambda: forward(*args, **kwargs))
+        return result if self.outputs is None else mixed_precision_cast(self.outputs, result)

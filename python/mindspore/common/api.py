@@ -49,12 +49,17 @@ class _CompiledFunction:
 
 
 def ms_function(
-    fn: Callable[..., Any] | None = None, obj: Any = None, input_signature: Any = None
+    fn: Callable[..., Any] | None = None,
+    obj: Any = None,
+    input_signature: Any = None,
+    hash_args: Any = None,
+    jit_config: Any = None,
 ) -> Callable[..., Any]:
     """Compiles a function or a method into a graph, in either mode.
 
     It is traced once for each set of tensor types and other argument values. With
     `input_signature`, the tensors must have the dtypes and shapes of those in it.
+    The last two arguments tune MindSpore's compiler, and have no effect.
     """
     if fn is None:
         return functools.partial(_CompiledFunction, signature=input_signature)

@@ -41,6 +41,7 @@ class Tensor(Forwarded):
         shape: Sequence[int] | None = None,
         init: Any = None,
         internal: bool = False,
+        const_arg: bool = False,
     ) -> None:
         dtype = None if dtype is None else mstype._checked("Tensor", dtype)
         if init is not None or shape is not None:
@@ -187,7 +188,8 @@ class Tensor(Forwarded):
         """The tensor itself: an initializer has always run already."""
         return self
 
-    to_tensor = init_data
+    # What these ask for is so already, or changes no result.
+    to_tensor = set_const_arg = flush_from_cache = value = init_data
 
     # Arithmetic
 
@@ -220,7 +222,7 @@ class Tensor(Forwarded):
         return apply("Select", condition, self, y)
 
     abs = __abs__
-    astype = pointwise.astype
+    astype = to = pointwise.astype
     clip = pointwise.clip
     fill = pointwise.fill
     masked_fill = pointwise.masked_fill
@@ -241,7 +243,7 @@ class Tensor(Forwarded):
     squeeze = shapes.squeeze
     swapaxes = shapes.swapaxes
     transpose = shapes.transpose
-    view = shapes.reshape
+    view, permute, unsqueeze = shapes.reshape, shapes.transpose, shapes.expand_dims
 
     # Selection
 

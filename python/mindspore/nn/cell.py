@@ -108,6 +108,10 @@ class Cell:
     def get_inputs(self) -> tuple[Any, ...] | None:
         return self._inputs
 
+    def set_jit_config(self, jit_config: Any) -> None:
+        """Stores a `JitConfig`, which has no effect."""
+        self.jit_config_dict = jit_config.jit_config_dict
+
     def set_auto_parallel(self) -> None:
         """Has this cell partitioned, in the semi_auto_parallel and auto_parallel modes."""
         self._auto_parallel_mode = True

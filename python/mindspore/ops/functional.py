@@ -1,6 +1,6 @@
 """Every function of `mindspore.ops`, under the name that programs import as `F`."""
 
-# ruff: noqa: F401, F403
+# ruff: noqa: F401, F403, F405
 from mindspore.common._precision import mixed_precision_cast
 from mindspore.ops import operations as P  # noqa: N812
 from mindspore.ops.composite import cummin, hyper_map, jvp, stop_gradient, vjp
@@ -8,3 +8,10 @@ from mindspore.ops.composite._taylor import derivative, jet
 from mindspore.ops.function import *
 
 partial = P.Partial()
+
+# The spellings of MindSpore 2.
+cat, multiply, subtract, negative = concat, mul, sub, neg
+greater, greater_equal, less_equal = gt, ge, le
+arcsin, arccos, arctan, arctan2 = asin, acos, atan, atan2
+arcsinh, arccosh, arctanh = asinh, acosh, atanh
+permute, unsqueeze, reciprocal = transpose, expand_dims, inv

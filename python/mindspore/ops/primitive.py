@@ -188,7 +188,11 @@ def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:
 
 
 def constexpr(
-    fn: Callable[..., Any] | None = None, get_instance: bool = True, name: str | None = None
+    fn: Callable[..., Any] | None = None,
+    get_instance: bool = True,
+    name: str | None = None,
+    reuse_result: bool = True,
+    check: bool = True,
 ) -> Callable[..., Any]:
     """Marks a function of constants. A trace runs all Python once, so it stays as it is."""
     if fn is None:

@@ -1,5 +1,6 @@
 """Training and evaluating a network, and saving what it has learnt."""
 
+from mindspore.nn.metrics import *
 from mindspore.train import amp, callback, serialization, summary, train_thor
 from mindspore.train.amp import build_train_network
 from mindspore.train.callback import *

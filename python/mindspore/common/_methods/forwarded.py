@@ -85,6 +85,7 @@ class Forwarded(_core.Tensor):
     prod = _Function()
     random_categorical = _Function()
     renorm = _Function()
+    reverse_sequence = _Function()
     round = _Function()
     scatter_add = _Function("tensor_scatter_add")
     scatter_div = _Function("tensor_scatter_div")

@@ -2,10 +2,12 @@
 
 from mindspore.nn.layer import (
     activation,
+    adaptive,
     basic,
     combined,
     container,
     conv,
+    dense,
     embedding,
     image,
     math,
@@ -17,10 +19,12 @@ from mindspore.nn.layer import (
     timedistributed,
 )
 from mindspore.nn.layer.activation import *
+from mindspore.nn.layer.adaptive import *
 from mindspore.nn.layer.basic import *
 from mindspore.nn.layer.combined import *
 from mindspore.nn.layer.container import *
 from mindspore.nn.layer.conv import *
+from mindspore.nn.layer.dense import *
 from mindspore.nn.layer.embedding import *
 from mindspore.nn.layer.image import *
 from mindspore.nn.layer.math import *
@@ -33,10 +37,12 @@ from mindspore.nn.layer.timedistributed import *
 
 __all__: list[str] = []
 __all__ += activation.__all__
+__all__ += adaptive.__all__
 __all__ += basic.__all__
 __all__ += combined.__all__
 __all__ += container.__all__
 __all__ += conv.__all__
+__all__ += dense.__all__
 __all__ += embedding.__all__
 __all__ += image.__all__
 __all__ += math.__all__

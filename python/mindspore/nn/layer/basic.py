@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from mindspore.common import dtype as mstype
+from mindspore.common._checks import axis_of
 from mindspore.common.tensor import Tensor
 from mindspore.nn.layer._base import Layer, parameter
 from mindspore.nn.layer.activation import as_activation
@@ -17,11 +18,13 @@ __all__ = [
     "Dropout2d",
     "Dropout3d",
     "Flatten",
+    "Identity",
     "L1Regularizer",
     "Norm",
     "OneHot",
     "Pad",
     "Roll",
+    "Unflatten",
 ]
 
 _Axes = int | tuple[int, ...]
@@ -111,6 +114,25 @@ class Flatten(Layer):
 
     def construct(self, x: Tensor) -> Any:
         return F.reshape(x, (x.shape[0], math.prod(x.shape[1:])))
+
+
+class Unflatten(Layer):
+    """Spreads `axis` over several axes."""
+
+    _shown = ("axis", "unflattened_size")
+
+    def __init__(self, axis: int, unflattened_size: tuple[int, ...]) -> None:
+        super().__init__()
+        self.axis, self.unflattened_size = axis, unflattened_size
+
+    def construct(self, x: Tensor) -> Tensor:
+        axis = axis_of(self.cls_name, self.axis, x.ndim)
+        return x.reshape(*x.shape[:axis], *self.unflattened_size, *x.shape[axis + 1 :])
+
+
+class Identity(Layer):
+    def construct(self, x: Any) -> Any:
+        return x
 
 
 class OneHot(Layer):

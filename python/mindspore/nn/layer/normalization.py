@@ -7,7 +7,17 @@ from mindspore.common.tensor import Tensor
 from mindspore.nn.layer._base import Layer, parameter
 from mindspore.ops import operations as P  # noqa: N812
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "InstanceNorm2d", "LayerNorm"]
+__all__ = [
+    "LRN",
+    "BatchNorm1d",
+    "BatchNorm2d",
+    "BatchNorm3d",
+    "GroupNorm",
+    "InstanceNorm1d",
+    "InstanceNorm2d",
+    "InstanceNorm3d",
+    "LayerNorm",
+]
 
 
 class _Tracking(Layer):
@@ -120,6 +130,8 @@ class BatchNorm3d(Layer):
 class InstanceNorm2d(_Tracking):
     """Normalizes each channel of each image in (N, C, H, W)."""
 
+    _rank = 4
+
     def __init__(
         self,
         num_features: int,
@@ -134,8 +146,32 @@ class InstanceNorm2d(_Tracking):
         self.instance_bn = P.InstanceNorm(epsilon=self.eps, momentum=self.momentum)
 
     def construct(self, x: Tensor) -> Any:
-        self._check.rank("x", x, 4)
-        return self._normalize(self.instance_bn, x)
+        self._check.rank("x", x, self._rank)
+        images = x.reshape(*x.shape[:3], -1)
+        return self._normalize(self.instance_bn, images).reshape(x.shape)
+
+
+class InstanceNorm1d(InstanceNorm2d):
+    """As `InstanceNorm2d`, for (N, C, L)."""
+
+    _rank = 3
+
+
+class InstanceNorm3d(InstanceNorm2d):
+    """As `InstanceNorm2d`, for (N, C, D, H, W)."""
+
+    _rank = 5
+
+
+class LRN(Layer):
+    """See `ops.LRN`, whose arguments it takes."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+        self.lrn_op = P.LRN(*args, **kwargs)
+
+    def construct(self, x: Tensor) -> Any:
+        return self.lrn_op(x)
 
 
 class LayerNorm(Layer):

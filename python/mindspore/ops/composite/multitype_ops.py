@@ -4,6 +4,7 @@ import functools
 import operator
 from typing import Any
 
+from mindspore._unimplemented import also_as_submodules
 from mindspore.common._operators import apply
 from mindspore.common.tensor import Tensor
 from mindspore.ops.composite._maps import hyper_map
@@ -13,6 +14,14 @@ floordiv, mod, pow_ = operator.floordiv, operator.mod, operator.pow
 negative, uadd = operator.neg, operator.pos
 equal, not_equal, getitem = operator.eq, operator.ne, operator.getitem
 less, less_equal, greater, greater_equal = operator.lt, operator.le, operator.gt, operator.ge
+
+also_as_submodules(
+    __name__,
+    """add_impl sub_impl mul_impl div_impl floordiv_impl mod_impl pow_impl negative_impl uadd_impl
+    equal_impl not_equal_impl less_impl less_equal_impl greater_impl greater_equal_impl in_impl
+    not_in_impl logic_not_impl logical_and_impl logical_or_impl getitem_impl setitem_impl
+    ones_like_impl zeros_like_impl""",
+)
 
 hyper_add = functools.partial(hyper_map, add)
 

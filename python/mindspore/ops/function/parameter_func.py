@@ -24,6 +24,7 @@ scatter_nd_max = function_of("ScatterNdMax", _SCATTER)
 scatter_nd_min = function_of("ScatterNdMin", _SCATTER)
 
 depend = P.Depend()
+control_depend = P.ControlDepend()
 
 
 def print_(*input_x: object) -> None:

@@ -6,6 +6,7 @@ from mindspore.ops.operations._collectives import *
 from mindspore.ops.operations._control import *
 from mindspore.ops.operations._custom import *
 from mindspore.ops.operations._debug import *
+from mindspore.ops.operations._dropped import *
 from mindspore.ops.operations._host import *
 from mindspore.ops.operations._registered import *
 
