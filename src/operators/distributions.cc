@@ -21,14 +21,19 @@ void check_seeds(const Call& call) {
 Operator distribution(std::string_view name, const char* doc, std::vector<Parameter> parameters,
                       std::function<Value(const Call&, Generator&, const Shape&)> sample) {
   parameters.insert(parameters.begin(), {"shape", Takes::integers});
+  parameters.push_back({"generator"});
   const auto draw = [sample = std::move(sample)](const Call& call, Generator& generator) -> Values {
     return {sample(call, generator, call.integers("shape"))};
   };
-  return drawing(draw, {.name = name,
-                        .doc = doc,
-                        .attributes = with_seeds(),
-                        .inputs = std::move(parameters),
-                        .validate = check_seeds});
+  return {
+      .name = name,
+      .doc = doc,
+      .attributes = with_seeds(),
+      .inputs = std::move(parameters),
+      .assigns = {"generator"},
+      .validate = check_seeds,
+      .body = drawing(draw),
+  };
 }
 
 Value uniform(const Call& /*call*/, Generator& generator, const Shape& shape) {
@@ -124,24 +129,25 @@ void define_distributions(Registry& registry) {
                        "int32 counts from Poisson's distribution. `mean` broadcasts with `shape`.",
                        {{"mean", tensor_or_number}}, poisson),
       });
-  registry.push_back(
-      drawing(truncated_normal, {
-                                    .name = "TruncatedNormal",
-                                    .doc = "Standard normal values, but only those from -2 to 2.",
-                                    .attributes = {{"seed", Takes::integer, 0},
-                                                   {"dtype", Takes::dtype, DType::f32},
-                                                   {"seed2", Takes::integer, 0}},
-                                    .inputs = {{"shape", Takes::integers}},
-                                    .validate = check_float_dtype,
-                                }));
-  registry.push_back(drawing(
-      bernoulli,
-      {
-          .name = "Bernoulli",
-          .doc = "Ones with probability `p` and otherwise zeros, in the shape and dtype of `x`.",
-          .attributes = {{"seed", Takes::integer, -1}},
-          .inputs = {{"x"}, {"p", tensor_or_number}},
-      }));
+  registry.push_back({
+      .name = "TruncatedNormal",
+      .doc = "Standard normal values, but only those from -2 to 2.",
+      .attributes = {{"seed", Takes::integer, 0},
+                     {"dtype", Takes::dtype, DType::f32},
+                     {"seed2", Takes::integer, 0}},
+      .inputs = {{"shape", Takes::integers}, {"generator"}},
+      .assigns = {"generator"},
+      .validate = check_float_dtype,
+      .body = drawing(truncated_normal),
+  });
+  registry.push_back({
+      .name = "Bernoulli",
+      .doc = "Ones with probability `p` and otherwise zeros, in the shape and dtype of `x`.",
+      .attributes = {{"seed", Takes::integer, -1}},
+      .inputs = {{"x"}, {"p", tensor_or_number}, {"generator"}},
+      .assigns = {"generator"},
+      .body = drawing(bernoulli),
+  });
 }
 
 }  // namespace porcini

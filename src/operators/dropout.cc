@@ -48,17 +48,17 @@ Operator of_channels(std::string_view name, int64_t rank) {
     const double share = call.real("keep_prob");
     call.require("keep_prob", share >= 0 && share <= 1, "a share from 0 to 1");
   };
-  return drawing(
-      draw,
-      {
-          .name = name,
-          .doc = text("Dropout of whole channels of `x`, which has rank ", rank,
-                      " and its channels on axis 1. Also gives the bool mask of what it kept."),
-          .attributes = {keep_prob()},
-          .inputs = {{"x"}},
-          .returns_tuple = true,
-          .validate = validate,
-      });
+  return {
+      .name = name,
+      .doc = text("Dropout of whole channels of `x`, which has rank ", rank,
+                  " and its channels on axis 1. Also gives the bool mask of what it kept."),
+      .attributes = {keep_prob()},
+      .inputs = {{"x"}, {"generator"}},
+      .returns_tuple = true,
+      .assigns = {"generator"},
+      .validate = validate,
+      .body = drawing(draw),
+  };
 }
 
 Value given_share(const Call& call) {
@@ -91,18 +91,17 @@ Values apply_mask(const Call& call) {
 }  // namespace
 
 void define_dropout(Registry& registry) {
-  registry.push_back(drawing(
-      dropout,
-      {
-          .name = "Dropout",
-          .doc =
-              "Keeps each element with probability `keep_prob` and divides it by that; the others "
-              "are zero. Also gives the mask, of ones and zeros in the dtype of `x`.",
-          .attributes = with_seeds({keep_prob()}, "Seed0", "Seed1"),
-          .inputs = {{"x"}},
-          .returns_tuple = true,
-          .validate = check_some_kept,
-      }));
+  registry.push_back({
+      .name = "Dropout",
+      .doc = "Keeps each element with probability `keep_prob` and divides it by that; the others "
+             "are zero. Also gives the mask, of ones and zeros in the dtype of `x`.",
+      .attributes = with_seeds({keep_prob()}, "Seed0", "Seed1"),
+      .inputs = {{"x"}, {"generator"}},
+      .returns_tuple = true,
+      .assigns = {"generator"},
+      .validate = check_some_kept,
+      .body = drawing(dropout),
+  });
   registry.push_back({
       .name = "DropoutGrad",
       .doc = "The gradient of Dropout's input, from its result's gradient and its mask.",
@@ -113,15 +112,15 @@ void define_dropout(Registry& registry) {
   });
   registry.push_back(of_channels("Dropout2D", 4));
   registry.push_back(of_channels("Dropout3D", 5));
-  registry.push_back(drawing(
-      make_mask,
-      {
-          .name = "DropoutGenMask",
-          .doc = "A uint8 vector with a bit for each element of `shape`, set with probability "
-                 "`keep_prob`. Its length is a multiple of 16.",
-          .attributes = with_seeds({}, "Seed0", "Seed1"),
-          .inputs = {{"shape", Takes::integers}, {"keep_prob", tensor_or_number}},
-      }));
+  registry.push_back({
+      .name = "DropoutGenMask",
+      .doc = "A uint8 vector with a bit for each element of `shape`, set with probability "
+             "`keep_prob`. Its length is a multiple of 16.",
+      .attributes = with_seeds({}, "Seed0", "Seed1"),
+      .inputs = {{"shape", Takes::integers}, {"keep_prob", tensor_or_number}, {"generator"}},
+      .assigns = {"generator"},
+      .body = drawing(make_mask),
+  });
   registry.push_back({
       .name = "DropoutDoMask",
       .doc = "Dropout with a mask that DropoutGenMask made.",

@@ -41,17 +41,14 @@ Value Generator::normal(const Shape& shape) {
          pointwise(Op::cos, {uniform_of(both) * (2 * std::numbers::pi)});
 }
 
-Operator drawing(Draw draw, Operator definition) {
-  definition.inputs.push_back({"generator"});
-  definition.assigns = {"generator"};
-  definition.body = [draw = std::move(draw)](const Call& call) {
+std::function<Values(const Call&)> drawing(std::function<Values(const Call&, Generator&)> draw) {
+  return [draw = std::move(draw)](const Call& call) {
     call.expect_shape("generator", {});
     Generator generator(call.tensor("generator", dtypes::words));
     Values results = draw(call, generator);
     results.push_back(generator.key());
     return results;
   };
-  return definition;
 }
 
 std::vector<Parameter> with_seeds(std::vector<Parameter> attributes, std::string_view first,

@@ -28,11 +28,9 @@ class Generator {
   Value key_;
 };
 
-using Draw = std::function<Values(const Call&, Generator&)>;
-
-/// `definition` with `draw` as its body, and with one more input, `generator`: the key, which each
-/// call moves on. The Python class supplies that.
-Operator drawing(Draw draw, Operator definition);
+/// The body of an operator whose last input is `generator`, the key, which it assigns. The Python
+/// class supplies that input.
+std::function<Values(const Call&)> drawing(std::function<Values(const Call&, Generator&)> draw);
 
 /// `attributes`, and then those two.
 std::vector<Parameter> with_seeds(std::vector<Parameter> attributes = {},

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from support import FLOATS, HALVES, assert_same, eager
 from table import TABLE
+from table.row import special
+
+from mindspore import ops
 
 APPROXIMATE = [
     row
@@ -53,3 +56,29 @@ def test_narrowing_at_and_around_every_tie(dtype):
         x = np.concatenate([exact, ties, *around, wide_range("float32")])
         want = x.astype(dtype)
     assert_same(eager(lambda x: x.astype(dtype), x), want)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("operator", "oracle"), [(ops.Pow(), np.power), (ops.Atan2(), np.arctan2)], ids=["Pow", "Atan2"]
+)
+def test_functions_of_two_over_the_whole_range(operator, oracle, dtype):
+    x = np.concatenate([wide_range(dtype)[::37], np.array([0, -0.0, 1, -1], dtype)])[:, None]
+    y = np.concatenate([wide_range(dtype)[::501], np.arange(-9, 9.5, 0.5, dtype)])
+    with np.errstate(all="ignore"):
+        want = oracle(x.astype(np.longdouble), y).astype(dtype)
+    assert_same(eager(operator, x, y), want, 4)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("operator", "oracle"),
+    [(ops.Lgamma(), special.gammaln), (ops.Digamma(), special.digamma)],
+    ids=["Lgamma", "Digamma"],
+)
+def test_gamma_functions_over_the_whole_range(operator, oracle, dtype):
+    """Near a root, only the absolute error is small."""
+    x = wide_range(dtype)
+    x = x[(abs(x) > 1e-30) & (abs(x) < 1e30)]
+    error = 1e-6 if dtype == "float32" else 1e-12  # SciPy is no closer beside a pole.
+    np.testing.assert_allclose(eager(operator, x), oracle(x.astype(float)), error, error)

@@ -15,6 +15,11 @@ from table.row import (
     unary,
 )
 
+
+def bits_set(x):
+    return np.unpackbits(x[:, None].view(np.uint8), axis=1).sum(1, np.uint8)
+
+
 ROWS = [
     unary(ops.Identity(), np.copy, WIDTHS),
     unary(ops.StopGradient(), np.copy, F32, gradient="it is there to stop it"),
@@ -24,6 +29,7 @@ ROWS = [
     unary(ops.Sign(), np.sign, FEW),
     unary(ops.Square(), np.square, (*FEW, "complex64")),
     unary(ops.Reciprocal(), lambda x: oracles.divide(np.ones_like(x), x), FEW),
+    unary(ops.Inv(), np.reciprocal, F32),
     unary(ops.Sqrt(), np.sqrt, FLOATS, domain=(0.5, 2)),
     function(ops.Rsqrt(), lambda x: 1 / np.sqrt(x), domain=(0.5, 2)),
     function(ops.Exp(), np.exp),
@@ -40,12 +46,15 @@ ROWS = [
     unary(ops.Floor(), oracles.rounding(np.floor), ("int32", *FLOATS)),
     unary(ops.Ceil(), oracles.rounding(np.ceil), FLOATS),
     unary(ops.Round(), oracles.rounding(np.rint), ("int32", *FLOATS)),
+    unary(ops.Trunc(), oracles.rounding(np.trunc), FEW),
     unary(ops.Rint(), np.rint, F32),
     unary(ops.IsNan(), np.isnan, (*FEW, "complex64")),
     unary(ops.IsInf(), np.isinf, ("int64", *FLOATS)),
     unary(ops.IsFinite(), np.isfinite, ("bool", *FLOATS)),
     unary(ops.LogicalNot(), np.logical_not, BOOL + F32),
     unary(ops.Invert(), np.invert, ("bool", "int8", "uint64")),
+    unary(ops.PopulationCount(), bits_set, ("int16", "uint8", "int64")),
+    unary(ops.Eps(), lambda x: np.full_like(x, 2**-16), F32),
     unary(ops.Real(), np.real, COMPLEX + F32),
     unary(ops.Imag(), np.imag, COMPLEX + F32),
     unary(ops.Conj(), np.conj, COMPLEX + F32),

@@ -1,0 +1,48 @@
+"""Trigonometric, hyperbolic and special functions."""
+
+import math
+
+import numpy as np
+
+from mindspore import ops
+from table.row import between, function, in_float64, row, special
+
+
+def in_double(oracle):
+    return lambda x: oracle(x.astype(np.float64))
+
+
+def bessel(scaled):
+    """SciPy's own overflows early, and has no value at infinity."""
+
+    def oracle(x):
+        x = np.clip(x, -1e4, 1e4)
+        return scaled(x.astype(np.float64)) * np.exp(abs(x))
+
+    return oracle
+
+
+def erfc(x):
+    """SciPy's loses digits in the tail."""
+    return np.vectorize(math.erfc, otypes=[np.float64])(x)
+
+
+ROWS = [
+    function(ops.Tan(), np.tan, ulps=8),
+    function(ops.Asin(), np.arcsin),
+    function(ops.ACos(), np.arccos),
+    function(ops.Atan(), np.arctan),
+    function(ops.Sinh(), np.sinh, ulps=6),
+    function(ops.Cosh(), np.cosh),
+    function(ops.Asinh(), np.arcsinh),
+    function(ops.Acosh(), np.arccosh, domain=(1.5, 3)),
+    function(ops.Atanh(), np.arctanh),
+    function(ops.Erfc(), erfc, ulps=8),
+    function(ops.Erfinv(), in_double(special.erfinv), ulps=8),
+    function(ops.BesselI0(), bessel(special.i0e), ulps=24),
+    function(ops.BesselI1(), bessel(special.i1e), ulps=24),
+    function(ops.BesselI0e(), in_double(special.i0e), ulps=24),
+    function(ops.BesselI1e(), in_double(special.i1e), ulps=24),
+    row(ops.Lgamma(), in_float64(special.gammaln), between(-3, 9, 3, 5), loose=("nan",)),
+    row(ops.Digamma(), in_float64(special.digamma), between(-3, 9, 3, 5), loose=("nan",)),
+]
