@@ -30,6 +30,7 @@
   X(recurrent) \
   X(reductions) \
   X(rows) \
+  X(sampling) \
   X(scans) \
   X(scattering) \
   X(shapes) \
