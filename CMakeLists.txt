@@ -15,6 +15,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+include(cmake/eigen.cmake)
 include(cmake/highway.cmake)
 include(cmake/onednn.cmake)
 find_package(OpenMP REQUIRED)

@@ -43,10 +43,11 @@ def parameter(declared: Any) -> str:
 def registered(definition: Any) -> tuple[list[str], str]:
     """Its two lists of parameters, and its description."""
     notes = [definition.doc]
-    for label, names in ("Assigns", definition.assigns), ("Old name:", definition.deprecated_names):
+    assigns = [name for name in definition.assigns if name != "generator"]  # The class hides it.
+    for label, names in ("Assigns", assigns), ("Old name:", definition.deprecated_names):
         if names:
             notes.append(f"{label} {', '.join(f'`{name}`' for name in names)}.")
-    both = definition.attributes, definition.inputs
+    both = definition.attributes, [x for x in definition.inputs if x.name != "generator"]
     return [", ".join(map(parameter, each)) for each in both], " ".join(notes)
 
 

@@ -5,8 +5,8 @@
 
 #include "operators/families.h"
 #include "operators/generator.h"
+#include "primitives/iterated.h"
 #include "primitives/special.h"
-#include "primitives/variate.h"
 
 namespace porcini {
 namespace {
@@ -69,21 +69,21 @@ Value uniform_integer(const Call& call, Generator& generator, const Shape& shape
               DType::i32);
 }
 
-Value variate(Variate::Law law, const Call& call, std::string_view name, Generator& generator,
+Value variate(Iterated::Function law, const Call& call, std::string_view name, Generator& generator,
               const Shape& shape) {
-  const Shape whole = stretched(call, name, shape);
-  const Value parameter = broadcast_to(cast(call.tensor(name, dtypes::reals), DType::f64), whole);
-  return call.graph().add<Variate>({generator.bits(whole), parameter}, law).result();
+  const Value parameter = cast(call.tensor(name, dtypes::reals), DType::f64);
+  return iterated(law, generator.bits(stretched(call, name, shape)), parameter);
 }
 
 Value gamma(const Call& call, Generator& generator, const Shape& shape) {
-  const Value unit =
-      variate(Variate::Law::gamma, call, "alpha", generator, stretched(call, "beta", shape));
+  const Value unit = variate(Iterated::Function::gamma_sample, call, "alpha", generator,
+                             stretched(call, "beta", shape));
   return cast(unit * cast(call.tensor("beta", dtypes::reals), DType::f64), DType::f32);
 }
 
 Value poisson(const Call& call, Generator& generator, const Shape& shape) {
-  return cast(variate(Variate::Law::poisson, call, "mean", generator, shape), DType::i32);
+  return cast(variate(Iterated::Function::poisson_sample, call, "mean", generator, shape),
+              DType::i32);
 }
 
 /// Inverts the distribution function on the part of it that is kept.

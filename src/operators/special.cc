@@ -3,6 +3,7 @@
 #include "primitives/special.h"
 
 #include "operators/families.h"
+#include "primitives/iterated.h"
 
 namespace porcini {
 namespace {
@@ -38,6 +39,19 @@ Value bessel_i(int order, Value x) {
   });
 }
 
+Operator incomplete_gamma(std::string_view name, const char* side, Iterated::Function function) {
+  return {
+      .name = name,
+      .doc = text("The share of the integral of t^(a - 1) exp(-t) that lies ", side, " x."),
+      .inputs = {{"a"}, {"x"}},
+      .body = [function](const Call& call) -> Values {
+        const Value a = call.tensor("a", dtypes::floats);
+        const Value x = call.tensor("x", {a.dtype()});
+        return {cast(iterated(function, cast(a, DType::f64), cast(x, DType::f64)), a.dtype())};
+      },
+  };
+}
+
 }  // namespace
 
 void define_special(Registry& registry) {
@@ -57,6 +71,8 @@ void define_special(Registry& registry) {
           of_floats("Erfinv", "The inverse of Gauss's error function.", erfinv),
           of_floats("Lgamma", "The logarithm of the gamma function's magnitude.", just(Op::lgamma)),
           of_floats("Digamma", "The derivative of Lgamma.", digamma),
+          incomplete_gamma("Igamma", "below", Iterated::Function::lower_gamma),
+          incomplete_gamma("Igammac", "above", Iterated::Function::upper_gamma),
           of_floats("BesselI0", "The modified Bessel function of the first kind and order 0.",
                     [](Value x) { return bessel_i(0, x); }),
           of_floats("BesselI1", "The modified Bessel function of the first kind and order 1.",

@@ -140,7 +140,8 @@ Value digamma(Value x) {
   Value y = of(Op::log, far) - 0.5 / far - polynomial(series, small);
   for (int i = 0; i < shift; ++i) y = y - 1 / (positive + i);
   const Value fraction = select(is_negative, wide - of(Op::rint, wide), 0.25);
-  const Value reflected = select(equal(fraction, 0), std::nan(""), y - pi / tan(pi * fraction));
+  const Value cotangent = of(Op::cos, pi * fraction) / of(Op::sin, pi * fraction);
+  const Value reflected = select(equal(fraction, 0), std::nan(""), y - pi * cotangent);
   return cast(select(is_negative, reflected, y), x.dtype());
 }
 

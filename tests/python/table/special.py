@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mindspore import ops
-from table.row import exactly, function, in_float64, row, special
+from table.row import exactly, function, in_float64, positive, row, special
 
 
 def in_double(oracle):
@@ -27,6 +27,7 @@ def erfc(x):
     return np.vectorize(math.erfc, otypes=[np.float64])(x)
 
 
+INCOMPLETE = {"order": 1, "loose": ("nan",)}
 AWAY_FROM_POLES = exactly([[-2.5, -0.3, 0.4], [1, 3.5, 40]])
 
 ROWS = [
@@ -45,6 +46,8 @@ ROWS = [
     function(ops.BesselI1(), bessel(special.i1e), ulps=24),
     function(ops.BesselI0e(), in_double(special.i0e), ulps=24),
     function(ops.BesselI1e(), in_double(special.i1e), ulps=24),
+    row(ops.Igamma(), in_float64(special.gammainc), positive(3, 5), positive(5), **INCOMPLETE),
+    row(ops.Igammac(), in_float64(special.gammaincc), positive(3, 1), positive(5), **INCOMPLETE),
     row(ops.Lgamma(), in_float64(special.gammaln), AWAY_FROM_POLES, loose=("nan",)),
     row(ops.Digamma(), in_float64(special.digamma), AWAY_FROM_POLES, loose=("nan",)),
 ]

@@ -94,7 +94,11 @@ argmin = function_of("Argmin")
 norm = function_of("LpNorm", "input_x")
 cumsum = function_of("CumSum", "x axis")
 cumprod = function_of("CumProd", "x axis")
-cummax = function_of("Cummax")
+
+
+def cummax(x: Tensor, axis: int) -> tuple[Tensor, ...]:
+    """The running maximum, and the index of its latest occurrence."""
+    return P.Cummax(axis)(x)
 
 
 def amax(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:

@@ -5,11 +5,11 @@
 // clang-format off
 #define PORCINI_ROUTINE_FAMILIES(X) \
   X(callbacks) \
+  X(iterated) \
   X(ordering) \
   X(pooling) \
   X(products) \
   X(scan) \
-  X(variate) \
   /* In alphabetical order. */
 // clang-format on
 
