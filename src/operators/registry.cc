@@ -16,10 +16,12 @@
   X(diagonals) \
   X(distributions) \
   X(dropout) \
+  X(einsum) \
   X(functions) \
   X(gathering) \
   X(indexing) \
   X(joining) \
+  X(linalg) \
   X(normalization) \
   X(norms) \
   X(ordering) \
@@ -35,6 +37,7 @@
   X(scattering) \
   X(shapes) \
   X(special) \
+  X(vectors) \
   /* In alphabetical order. */
 // clang-format on
 

@@ -28,7 +28,8 @@ def seeded():
 
 def assert_frequencies(draws, chances):
     counts = np.bincount(np.ravel(draws), minlength=len(chances))
-    assert stats.chisquare(counts, np.divide(chances, np.sum(chances)) * counts.sum())[1] > UNLIKELY
+    chances = np.array(chances, float)
+    assert stats.chisquare(counts, chances / chances.sum() * counts.sum()).pvalue > UNLIKELY
 
 
 # Laws.

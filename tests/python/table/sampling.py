@@ -38,7 +38,9 @@ ROWS = [
         None,
         np.array([6], np.int32),
         random=True,
-        holds=lambda y, _: y.dtype == np.int16 and [*sorted(y[:6]), *y[6:]] == [*range(6), -4, -4, -4],
+        holds=lambda y, _: (
+            y.dtype == np.int16 and [*sorted(y[:6]), *y[6:]] == [*range(6), -4, -4, -4]
+        ),
     ),
     *(
         row(

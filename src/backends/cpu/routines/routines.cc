@@ -6,6 +6,7 @@
 #define PORCINI_ROUTINE_FAMILIES(X) \
   X(callbacks) \
   X(iterated) \
+  X(linalg) \
   X(ordering) \
   X(pooling) \
   X(products) \
