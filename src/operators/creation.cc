@@ -45,6 +45,14 @@ void define_creation(Registry& registry) {
       .inputs = {{"type", Takes::dtype}, {"shape", Takes::integers}, {"value", tensor_or_number}},
       .body = fill,
   });
+  registry.push_back({
+      .name = "FillV2",
+      .doc = "A tensor of the given shape that holds `value` everywhere, in its dtype.",
+      .inputs = {{"shape", Takes::integers}, {"value"}},
+      .body = [](const Call& call) -> Values {
+        return {broadcast_to(call.tensor("value"), call.integers("shape"))};
+      },
+  });
 }
 
 }  // namespace porcini

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "operators/families.h"
+#include "primitives/scan.h"
 
 namespace porcini {
 
@@ -26,6 +27,13 @@ Value flat_index(const Values& coordinates, const Shape& extents) {
     inside = inside & is_inside(i);
   }
   return select(inside, flat, -1);
+}
+
+// Each element aims at the number of true ones before it. The last to aim at a place is true.
+Value true_positions(Value mask, int64_t count) {
+  const Value ones = cast(reshape(mask, {mask.size()}), counting_dtype(mask.size()));
+  return scatter(full(mask.graph(), {DType::i64, {count}}, 0), 0,
+                 cumulative(Op::add, ones, 0) - ones, iota(mask.graph(), mask.size()));
 }
 
 Value merge_front(Value x, int64_t count) {

@@ -18,6 +18,12 @@ Value wrapped(Value indices, int64_t extent);
 /// them is out of range.
 Value flat_index(const Values& coordinates, const Shape& extents);
 
+/// The narrower of int32 and int64 that counts up to `most`.
+inline DType counting_dtype(int64_t most) { return most <= INT32_MAX ? DType::i32 : DType::i64; }
+
+/// The int64 row-major positions of the true elements of `mask`, of which there are `count`.
+Value true_positions(Value mask, int64_t count);
+
 /// `x` with its first `count` axes merged into one.
 Value merge_front(Value x, int64_t count);
 

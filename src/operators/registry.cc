@@ -35,7 +35,10 @@
   X(sampling) \
   X(scans) \
   X(scattering) \
+  X(selecting) \
+  X(sequences) \
   X(shapes) \
+  X(sparse) \
   X(special) \
   X(vectors) \
   /* In alphabetical order. */

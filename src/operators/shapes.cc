@@ -7,24 +7,29 @@
 namespace porcini {
 namespace {
 
-Values reshape_input(const Call& call) {
-  const Value x = call.tensor("input_x");
-  Shape shape = call.integers("input_shape");
+Value reshaped(const Call& call, Value x, std::string_view name) {
+  Shape shape = call.integers(name);
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
     *open = 1;
-    if (std::ranges::count(shape, -1) > 0) {
-      fail(ErrorKind::value, "'input_shape' is ", call["input_shape"],
-           "; expected one -1 at most.");
-    }
+    call.require(name, std::ranges::count(shape, -1) == 0, "one -1 at most");
     check_size({x.dtype(), shape});
     const int64_t known = element_count(shape);
-    if (known == 0 || x.size() % known != 0) {
-      fail(ErrorKind::value, "'input_shape' is ", call["input_shape"],
-           "; expected one that holds the ", x.size(), " elements of the shape ", x.shape(), '.');
-    }
+    call.require(name, known != 0 && x.size() % known == 0,
+                 text("one that holds the ", x.size(), " elements of the shape ", x.shape()));
     *open = x.size() / known;
   }
-  return {reshape(x, shape)};
+  return reshape(x, shape);
+}
+
+Operator reshaping(std::string_view name, const char* doc, std::string_view shape) {
+  return {
+      .name = name,
+      .doc = doc,
+      .inputs = {{"input_x"}, {shape, Takes::integers}},
+      .body = [shape](const Call& call) -> Values {
+        return {reshaped(call, call.tensor("input_x"), shape)};
+      },
+  };
 }
 
 Values flatten(const Call& call) {
@@ -72,6 +77,23 @@ Values broadcast_input(const Call& call) {
   return {broadcast_to(x, shape)};
 }
 
+Values mesh_grid(const Call& call) {
+  const Values vectors = call.tensors("inputs");
+  Dims axes = first_axes(std::ssize(vectors));
+  if (call.choice("indexing", {"xy", "ij"}) == "xy" && axes.size() > 1) std::swap(axes[0], axes[1]);
+  Shape shape;
+  for (const int64_t axis : axes) {
+    call.require("inputs", vectors[axis].rank() <= 1, "vectors");
+    shape.push_back(vectors[axis].size());
+  }
+  Values grids;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Shape own = splice(Shape(axes.size(), 1), axes[i], {vectors[i].size()});
+    grids.push_back(broadcast_to(reshape(vectors[i], own), shape));
+  }
+  return grids;
+}
+
 Values tile(const Call& call) {
   const Value x = call.tensor("input_x");
   Dims multiples = call.integers("multiples");
@@ -108,13 +130,13 @@ Values reverse(const Call& call) {
 }  // namespace
 
 void define_shapes(Registry& registry) {
-  registry.push_back({
-      .name = "Reshape",
-      .doc = "The same elements in row-major order, in `input_shape`. One extent may be -1, for "
-             "whatever fits.",
-      .inputs = {{"input_x"}, {"input_shape", Takes::integers}},
-      .body = reshape_input,
-  });
+  registry.push_back(reshaping("Reshape",
+                               "The same elements in row-major order, in `input_shape`. One extent "
+                               "may be -1, for whatever fits.",
+                               "input_shape"));
+  registry.push_back(reshaping("TransShape", "As Reshape.", "out_shape"));
+  registry.push_back(
+      reshaping("FlattenGrad", "The gradient of Flatten, which is a Reshape.", "shape"));
   registry.push_back({
       .name = "Flatten",
       .doc = "Merges every axis but the first into one.",
@@ -159,6 +181,25 @@ void define_shapes(Registry& registry) {
       .attributes = {{"axis", Takes::integers}},
       .inputs = {{"input_x"}},
       .body = reverse,
+  });
+  registry.push_back({
+      .name = "DynamicBroadcastTo",
+      .doc = "As BroadcastTo, with the shape as an input.",
+      .inputs = {{"input_x"}, {"shape", Takes::integers}},
+      .body = broadcast_input,
+  });
+  registry.push_back({
+      .name = "Meshgrid",
+      .doc = "Each vector, repeated along the axes of all the others. With 'xy', the first two "
+             "axes change places.",
+      .attributes = {{"indexing", Takes::string, "xy"}},
+      .inputs = {{"inputs", Takes::tensors}},
+      .returns_tuple = true,
+      .validate =
+          [](const Call& call) {
+            call.choice("indexing", {"xy", "ij"});
+          },
+      .body = mesh_grid,
   });
 }
 

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "core/error.h"
+#include "operators/indices.h"
 #include "primitives/movement.h"
-#include "primitives/pointwise.h"
 
 namespace porcini {
 namespace {
@@ -16,12 +16,19 @@ bool is_basic(const Argument& entry) {
   return is_new_axis(entry) || is_ellipsis(entry) || entry.as<SliceIndex>() != nullptr;
 }
 
+const Sequence* as_mask(const Argument& entry) {
+  const auto* parts = entry.as<Sequence>();
+  return parts != nullptr && parts->size() == 2 ? parts : nullptr;
+}
+
 /// How many axes the Ellipsis, or the end of the subscript, stands for.
-int64_t unnamed_axes(const Sequence& entries, const Shape& shape) {
+int64_t unnamed_axes(const Call& call, const Sequence& entries, const Shape& shape) {
   const int64_t ellipses = std::ranges::count_if(entries, is_ellipsis);
   if (ellipses > 1) fail(ErrorKind::index, "the index has ", ellipses, " '...'; expected one.");
-  const int64_t named =
-      std::ssize(entries) - ellipses - std::ranges::count_if(entries, is_new_axis);
+  int64_t named = std::ssize(entries) - ellipses - std::ranges::count_if(entries, is_new_axis);
+  for (const Argument& entry : entries) {
+    if (const Sequence* mask = as_mask(entry)) named += call.operand(mask->front()).rank() - 1;
+  }
   if (named > rank_of(shape)) {
     fail(ErrorKind::index, "the index names ", named, " axes; expected at most ", rank_of(shape),
          " for the shape ", shape, '.');
@@ -47,7 +54,7 @@ Value without_spare_axes(Value value, int64_t rank) {
 
 Subscript::Subscript(const Call& call, Value x, const Sequence& entries)
     : x_(x), window_(Window::whole(x.shape())) {
-  const int64_t unnamed = unnamed_axes(entries, x.shape());
+  const int64_t unnamed = unnamed_axes(call, entries, x.shape());
   for (const Argument& entry : entries) {
     if (is_new_axis(entry)) {
       shape_.push_back(1);
@@ -59,6 +66,8 @@ Subscript::Subscript(const Call& call, Value x, const Sequence& entries)
       add_integer(*index);
     } else if (entry.as<OperandRef>() != nullptr) {
       add_tensor(call.operand(entry));
+    } else if (const Sequence* mask = as_mask(entry)) {
+      add_mask(call.operand(mask->front()), std::get<int64_t>(mask->back()));
     } else if (const auto* known = entry.as<Sequence>()) {
       checked(std::get<int64_t>(known->at(1)));
       checked(std::get<int64_t>(known->at(2)));
@@ -109,8 +118,23 @@ void Subscript::add_tensor(Value indices) {
     fail(ErrorKind::index, "an index tensor is ", indices.dtype(), "; expected integers or bools.");
   }
   indexed_axes_.push_back(rank_of(shape_));
-  indices_.push_back(cast(indices, DType::i64));
+  extents_.push_back(x_.shape()[axis_]);
+  indices_.push_back(wrapped(cast(indices, DType::i64), extents_.back()));
   add_slice({});
+}
+
+/// One of rank 0 masks a new axis.
+void Subscript::add_mask(Value mask, int64_t count) {
+  if (!std::equal(mask.shape().begin(), mask.shape().end(), x_.shape().begin() + axis_)) {
+    fail(ErrorKind::index, "a mask has shape ", mask.shape(), "; expected the extents from axis ",
+         axis_, " of the shape ", x_.shape(), '.');
+  }
+  for (int64_t i = 0; i < std::max<int64_t>(mask.rank(), 1); ++i) {
+    indexed_axes_.push_back(rank_of(shape_));
+    mask.rank() == 0 ? shape_.push_back(1) : add_slice({});
+  }
+  extents_.push_back(mask.size());
+  indices_.push_back(true_positions(mask, count));
 }
 
 Dims Subscript::gather_order() const {
@@ -125,24 +149,22 @@ Value Subscript::as_table(Value part) const {
   Shape merged = moved.shape();
   const auto first = merged.begin() + gather_axis_;
   *first = element_count(pick(shape_, indexed_axes_));
-  merged.erase(first + 1, first + std::ssize(indices_));
+  merged.erase(first + 1, first + rank_of(indexed_axes_));
   return reshape(moved, merged);
 }
 
-/// One index into the merged axis, or -1 where any of the tensors is out of range.
+/// One index into the merged axis.
 Value Subscript::flat_indices() const {
-  std::optional<Value> flat;
-  for (size_t i = 0; i < indices_.size(); ++i) {
-    const int64_t extent = shape_[indexed_axes_[i]];
-    const Value index = select(less(indices_[i], 0), indices_[i] + extent, indices_[i]);
-    const Value inside = less_equal(0, index) & less(index, extent);
-    if (flat && !broadcast_shapes(flat->shape(), index.shape())) {
-      fail(ErrorKind::index, "the index tensors have shapes ", flat->shape(), " and ",
-           index.shape(), "; expected shapes that broadcast together.");
+  Shape shape;
+  for (const Value index : indices_) {
+    const std::optional<Shape> common = broadcast_shapes(shape, index.shape());
+    if (!common) {
+      fail(ErrorKind::index, "the index tensors have shapes ", shape, " and ", index.shape(),
+           "; expected shapes that broadcast together.");
     }
-    flat = select(inside, flat ? *flat * extent + index : index, -1);
+    shape = *common;
   }
-  return *flat;
+  return flat_index(indices_, extents_);
 }
 
 Value Subscript::read() const {

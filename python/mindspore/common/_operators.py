@@ -25,3 +25,8 @@ def as_tensor(data: Any, dtype: "Type | None" = None) -> "Tensor":
     """A tensor as it is, and anything else as `Tensor(data)` would have it; then cast."""
     x = data if isinstance(data, _core.Tensor) else apply("Identity", _numpy.copied(data, dtype))
     return x if dtype in (None, x.dtype) else apply("Cast", x, dtype)  # type: ignore[return-value]
+
+
+def apply_all(name: str, *inputs: Any, **attributes: Any) -> tuple["Tensor", ...]:
+    """The same for an operator with several results."""
+    return _operator(name, **attributes)(*inputs)  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""`x[index]` and `x[index] = value`. Lists and masks become the engine's integer tensors here."""
+"""`x[index]` and `x[index] = value`. Lists and masks take the engine's forms here."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -28,61 +28,28 @@ def _is_mask(entry: Any) -> bool:
     return isinstance(entry, _core.Tensor) and entry.dtype is mstype.bool_
 
 
-def _as_array(entry: Any) -> Any:
-    """A NumPy array for a mask or a sequence; anything else as it is."""
-    if not (
-        _is_mask(entry) or isinstance(entry, list | tuple | range | np.ndarray | bool | np.bool_)
-    ):
+def _for_engine(entry: Any) -> Any:
+    """A mask with its count, and indices that Python holds with their bounds."""
+    if _is_mask(entry):
+        return entry, int(apply("NonZero.count", entry))
+    if not isinstance(entry, list | tuple | range | np.ndarray | bool | np.bool_):
         return entry
     array = np.asarray(entry)
-    if array.size > 0 and array.dtype.kind not in "biu":
+    if array.dtype == np.bool_:
+        return _numpy.copied(array, mstype.bool_), np.count_nonzero(array)
+    if array.size == 0:
+        return _numpy.copied(array, mstype.int64)
+    if array.dtype.kind not in "iu":
         raise IndexError(f"Tensor: an index has dtype {array.dtype}; expected integers or bools.")
-    return array
+    return _numpy.copied(array, mstype.int64), int(array.min()), int(array.max())
 
 
-def _is_array_mask(entry: Any) -> bool:
-    return isinstance(entry, np.ndarray) and entry.dtype == np.bool_
-
-
-def _axes_named(entry: Any) -> int:
-    if entry is None or entry is ...:
-        return 0
-    return int(entry.ndim) if _is_array_mask(entry) else 1
-
-
-def _known(indices: Any) -> Any:
-    """The engine's form for indices whose range it can check."""
-    tensor = _numpy.copied(indices, mstype.int64)
-    return (tensor, int(indices.min()), int(indices.max())) if indices.size > 0 else tensor
-
-
-def _for_engine(shape: tuple[int, ...], given: tuple[Any, ...]) -> tuple[Any, ...]:
-    if is_basic(given):
-        return given
-    entries = [_as_array(entry) for entry in given]
-    unnamed = len(shape) - sum(map(_axes_named, entries))
-    result: list[Any] = []
-    axis = 0
-    for entry in entries:
-        if not _is_array_mask(entry):
-            result.append(_known(entry) if isinstance(entry, np.ndarray) else entry)
-        elif entry.ndim == 0:
-            if not entry:
-                raise IndexError("Tensor: an index is False; expected True, which adds an axis.")
-            result.append(None)
-        elif entry.shape == shape[axis : axis + entry.ndim]:
-            result += map(_known, entry.nonzero())
-        else:
-            raise IndexError(
-                f"Tensor: a mask has shape {entry.shape}; expected the extents from axis {axis} "
-                f"of the shape {shape}."
-            )
-        axis += unnamed if entry is ... else _axes_named(entry)
-    return tuple(result)
+def _converted(entries: tuple[Any, ...]) -> tuple[Any, ...]:
+    return entries if is_basic(entries) else tuple(map(_for_engine, entries))
 
 
 def read(x: "Tensor", entries: tuple[Any, ...]) -> "Tensor":
-    return apply("Tensor.__getitem__", x, _for_engine(x.shape, entries))
+    return apply("Tensor.__getitem__", x, _converted(entries))
 
 
 def _write(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:
@@ -93,7 +60,7 @@ def _write(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:
         # One value under a mask needs no positions, so it can be traced.
         mask = mask.reshape(mask.shape + (1,) * (x.ndim - mask.ndim))
         entries, value = (), apply("Select", mask, apply("Cast", value, x.dtype), x)
-    apply("Tensor.__setitem__", x, _for_engine(x.shape, entries), value)
+    apply("Tensor.__setitem__", x, _converted(entries), value)
 
 
 def write_through(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:

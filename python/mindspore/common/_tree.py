@@ -1,4 +1,4 @@
-"""Takes the tensors out of nested tuples, lists and dicts, and puts others in their places.
+"""Takes the tensors out of nested tuples, lists, dicts and sparse tensors, and puts others in.
 
 What is left, the outline, is hashable: outlines are equal just when one graph serves both trees.
 """
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mindspore.common.sparse_tensor import Sparse
 from mindspore.common.tensor import Tensor
 
 Outline = tuple[Any, ...]
@@ -41,6 +42,8 @@ def take_apart(tree: Any, tensors: list[Tensor], is_leaf: Callable[[Any], bool])
         return type(tree), tuple([take_apart(item, tensors, is_leaf) for item in tree])
     if isinstance(tree, dict):
         return dict, take_apart(list(tree.items()), tensors, is_leaf)
+    if isinstance(tree, Sparse):
+        return type(tree), take_apart(tree.to_tuple(), tensors, is_leaf)[1]
     return _Constant, _Constant(tree)
 
 

@@ -102,6 +102,8 @@ class Forwarded(_core.Tensor):
     sub = _Function()
     tan = _Function()
     tanh = _Function()
+    to_coo = _Function("dense_to_sparse_coo")
+    to_csr = _Function("dense_to_sparse_csr")
     top_k = _Function()
     unique_consecutive = _Function()
     unique_with_pad = _Function()

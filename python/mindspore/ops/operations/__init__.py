@@ -4,9 +4,11 @@ import sys
 
 from mindspore.ops.operations._collectives import *
 from mindspore.ops.operations._control import *
+from mindspore.ops.operations._csr import *
 from mindspore.ops.operations._custom import *
 from mindspore.ops.operations._debug import *
 from mindspore.ops.operations._dropped import *
+from mindspore.ops.operations._dynamic import *
 from mindspore.ops.operations._host import *
 from mindspore.ops.operations._registered import *
 

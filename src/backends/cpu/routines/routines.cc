@@ -5,6 +5,7 @@
 // clang-format off
 #define PORCINI_ROUTINE_FAMILIES(X) \
   X(callbacks) \
+  X(edits) \
   X(iterated) \
   X(linalg) \
   X(ordering) \
