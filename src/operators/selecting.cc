@@ -125,7 +125,9 @@ Values range_inputs(const Call& call) {
 Values range_length(const Call& call) {
   const Values x = range_inputs(call);
   const DType dtype = dtypes::floats.has(x[0].dtype()) ? x[0].dtype() : DType::f64;
-  return {pointwise(Op::ceil, {cast(x[1] - x[0], dtype) / cast(x[2], dtype)})};
+  const Value steps = cast(x[1] - x[0], dtype) / cast(x[2], dtype);
+  const Value arrives = less_equal(0, steps) & not_equal(x[2], 0);
+  return {select(arrives, cast(pointwise(Op::ceil, {steps}), DType::i64), -1)};
 }
 
 Values range(const Call& call) {
@@ -191,7 +193,7 @@ void define_selecting(Registry& registry) {
   });
   registry.push_back({
       .name = "Range.count",
-      .doc = "How many steps of `delta` from `start` reach `limit`, as a float.",
+      .doc = "How many steps of `delta` from `start` reach `limit`, or -1 if none do.",
       .inputs = {{"start"}, {"limit"}, {"delta"}},
       .body = range_length,
   });

@@ -1,10 +1,12 @@
 """`x[index]` and `x[index] = value`, against NumPy."""
 
+import math
+
 import numpy as np
 import pytest
 from support import as_tensors, assert_same, f32, ramp, refusal, run, sample
 
-from mindspore import Tensor
+from mindspore import Tensor, ms_function
 
 
 def random_entry(random, extent, count):
@@ -24,12 +26,17 @@ def random_index(random, shape):
     count = random.integers(1, 3)
     entries = [random_entry(random, extent, count) for extent in shape]
     start, stop = sorted(random.integers(len(shape) + 1, size=2))
-    if random.random() < 0.5:
+    if random.random() < 0.25 and math.prod(shape[start:stop]) >= count:
+        chosen = random.permutation(math.prod(shape[start:stop])) < count
+        entries[start:stop] = [chosen.reshape(shape[start:stop])]
+    elif random.random() < 0.5:
         entries[start:stop] = [...]
     elif random.random() < 0.5:
         del entries[stop:]
     if random.random() < 0.3:
         entries.insert(random.integers(len(entries) + 1), None)
+    if random.random() < 0.2:
+        entries.insert(random.integers(len(entries) + 1), True)
     return tuple(entries)
 
 
@@ -39,7 +46,13 @@ def assigned(x, index, value):
     return x
 
 
-@pytest.mark.parametrize("seed", range(120))
+def each_use(x, index, value):
+    increased = x.copy()
+    increased[index] += value
+    return x[index], assigned(x, index, value), increased
+
+
+@pytest.mark.parametrize("seed", range(160))
 def test_random_subscripts(seed):
     random = np.random.default_rng(seed)
     x = ramp(*random.choice([0, 1, 2, 3, 4, 5, 5, 5], random.integers(5)))
@@ -47,14 +60,17 @@ def test_random_subscripts(seed):
     value = -ramp(*x[index].shape[random.integers(2) :]) - 1
     with_tensors = tuple(as_tensors(list(index)))
     for given in index, with_tensors:
-        got = run(lambda x, value, at=given: (x[at], assigned(x, at, value)), x, value)
-        assert_same(got, (x[index], assigned(x, index, value)))
+        got = run(lambda x, value, at=given: each_use(x, at, value), x, value)
+        assert_same(got, each_use(x, index, value))
 
 
 @pytest.mark.parametrize(
     "index",
     [
         True,
+        False,
+        (1, False, ...),
+        (True, slice(None), [0, 2]),
         [],
         np.int8(-1),
         slice(-(10**30), 10**30, 10**30),
@@ -77,6 +93,16 @@ def test_indices_that_the_graph_computes():
     x = sample((4, 5))
     assert_same(run(lambda x: x[range(4), x.argmax(1)], x), x.max(1))
     assert_same(run(lambda x: assigned(x, x < 0, 0), x), np.maximum(x, 0))
+
+
+def test_a_graph_follows_the_masks_and_bounds_that_it_computes():
+    def select(x, end):
+        return x[x > 0], x[x[:, 0] > 0, 1:end], assigned(x, (..., x[0] > 0), x[:, :1])
+
+    graph = ms_function(select)
+    for seed in range(6):
+        x, end = sample((3, 4), seed=seed), np.array(seed % 3 + 2)
+        assert_same(graph(Tensor(x), Tensor(end)), select(x, end))
 
 
 def test_a_tensor_index_out_of_range_reads_zeros_and_writes_nothing():

@@ -9,6 +9,7 @@ from mindspore.common import _float_status, _tree
 from mindspore.common._tracing import current_trace
 from mindspore.common._tree import map_tensors, tensors_in
 from mindspore.common.parameter import Parameter
+from mindspore.common.sparse_tensor import Sparse
 from mindspore.common.tensor import Tensor
 from porcini import _core
 
@@ -21,6 +22,8 @@ def _or_zeros(gradients: Sequence[Tensor | None], values: Sequence[Tensor]) -> l
 
 
 def _fitted(gradient: Any, value: Tensor, subject: str) -> Tensor:
+    if isinstance(gradient, Sparse):
+        gradient = gradient.to_dense()
     if not isinstance(gradient, Tensor | int | float):
         raise TypeError(f"{subject} holds {gradient!r}; expected a Tensor or a number.")
     if not isinstance(gradient, Tensor) or (gradient.size == 1 and gradient.shape != value.shape):
@@ -41,6 +44,10 @@ def matched(gradients: Any, values: Any, subject: str) -> list[Tensor]:
         ]
     if not tensors_in(values)[0]:
         return []
+    if isinstance(values, Sparse):
+        if type(gradients) is not type(values):
+            raise TypeError(f"{subject} holds {gradients!r}; expected a {type(values).__name__}.")
+        return matched(gradients.to_tuple(), values.to_tuple(), subject)
     if isinstance(values, dict) and isinstance(gradients, dict):
         return matched([gradients.get(key) for key in values], list(values.values()), subject)
     if isinstance(values, dict) or not is_sequence or len(gradients) != len(values):
@@ -60,17 +67,19 @@ class Recording(NamedTuple):
     args: Sequence[Any]
     result: Any
 
-    def gradients(self, sources: Sequence[Tensor], sens: Any = None) -> tuple[Tensor, ...]:
-        """Without `sens`, every output's gradient is ones."""
+    def gradients(self, sources: Sequence[Tensor | Sparse], sens: Any = None) -> tuple[Any, ...]:
+        """Without `sens`, every output's gradient is ones. A sparse source has a sparse one."""
         outputs, _ = tensors_in(self.result)
         seeds = (
             [y.fill(1) for y in outputs]
             if sens is None
             else matched(sens, self.result, "The output's gradient")
         )
-        found = tuple(_or_zeros(self.tape.gradients(outputs, seeds, sources), sources))
+        dense = [x.values if isinstance(x, Sparse) else x for x in sources]
+        found = tuple(_or_zeros(self.tape.gradients(outputs, seeds, dense), dense))
         _float_status.watch(found)
-        return found
+        pairs = zip(sources, found, strict=True)
+        return tuple(x._with_values(dx) if isinstance(x, Sparse) else dx for x, dx in pairs)
 
 
 class _Scope(threading.local):
@@ -118,7 +127,10 @@ def record(
         return last.recording  # type: ignore[no-any-return]
 
     # Each argument becomes a variable of its own, even if it is given twice or captured too.
-    own = [x.copy() if isinstance(x, Tensor) and not isinstance(x, Parameter) else x for x in args]
+    own = [
+        x.copy() if isinstance(x, Tensor | Sparse) and not isinstance(x, Parameter) else x
+        for x in args
+    ]
     tape = _core.Tape()
     outer, _scope.token = _scope.token, object()
     try:

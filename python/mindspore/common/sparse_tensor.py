@@ -38,7 +38,7 @@ class Sparse:
         vars(self).update({name: apply("StopGradient", x) for name, x in named.items()})
         self.values, self.shape = values, shape
 
-    def _copy(self, other: Any, *parts: Any) -> None:
+    def _adopt(self, other: Any, *parts: Any) -> None:
         subject = type(self).__name__
         if not isinstance(other, type(self)) or any(part is not None for part in parts):
             given = type(other).__name__
@@ -80,6 +80,12 @@ class Sparse:
     def itemsize(self) -> int:
         return self.values.itemsize
 
+    def to_dense(self) -> Tensor:
+        raise NotImplementedError
+
+    def copy(self: _Self) -> _Self:
+        return self._with_values(self.values.copy())
+
     def astype(self: _Self, dtype: Any) -> _Self:
         return self._with_values(self.values.astype(dtype))
 
@@ -119,7 +125,7 @@ class COOTensor(Sparse):
         self, indices: Any = None, values: Any = None, shape: Any = None, coo_tensor: Any = None
     ) -> None:
         if coo_tensor is not None:
-            self._copy(coo_tensor, indices, values, shape)
+            self._adopt(coo_tensor, indices, values, shape)
             return
         self._take(indices, values, shape)
         subject = type(self).__name__
@@ -176,7 +182,7 @@ class CSRTensor(Sparse):
         csr_tensor: Any = None,
     ) -> None:
         if csr_tensor is not None:
-            self._copy(csr_tensor, indptr, indices, values, shape)
+            self._adopt(csr_tensor, indptr, indices, values, shape)
             return
         self._take(indptr, indices, values, shape)
         rows, *columns = shape

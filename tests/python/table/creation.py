@@ -14,4 +14,5 @@ ROWS = [
     row(ops.Ones(), lambda: np.ones(3, np.float16), 3, ms.float16),
     row(ops.Fill(), lambda: np.full((2, 1), 2.5), ms.float64, (2, 1), 2.5),
     row(ops.Fill(), lambda x: np.full((2, 3), x, float), ms.float64, (2, 3), values()),
+    row(ops.FillV2(), lambda x: np.full((2, 3), x), (2, 3), values()),
 ]

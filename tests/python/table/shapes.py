@@ -21,4 +21,9 @@ ROWS = [
     on_block(ops.Tile(), lambda x: np.tile(x, (2, 1, 1, 3)), (2, 1, 1, 3)),
     on_block(ops.Tile(), lambda x: np.tile(x, (0, 2)), (0, 2)),
     on_block(ops.ReverseV2((0, -1)), lambda x: x[::-1, :, ::-1], dtypes=WIDTHS),
+    on_block(ops.TransShape(), lambda x: x.reshape(7, 15), (7, 15)),
+    row(ops.FlattenGrad(), lambda dy: dy.reshape(-1, 2, 3), values(4, 6), (4, 2, 3)),
+    row(ops.DynamicBroadcastTo(), lambda x: np.stack([x, x]), values(3), (2, 3), loose=("one",)),
+    row(ops.Meshgrid(), lambda *x: tuple(np.meshgrid(*x)), [values(2), values(3), values(4)]),
+    row(ops.Meshgrid("ij"), lambda *x: np.meshgrid(*x, indexing="ij"), [values(2), values(3)]),
 ]

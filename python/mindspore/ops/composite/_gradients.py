@@ -11,6 +11,7 @@ from mindspore.common._compiler import Call
 from mindspore.common._operators import apply
 from mindspore.common._tracing import is_observed
 from mindspore.common.parameter import ParameterTuple
+from mindspore.common.sparse_tensor import Sparse
 from mindspore.common.tensor import Tensor
 
 _Function = Callable[..., Any]
@@ -23,8 +24,8 @@ def _call(through: _Function, function: _Function, /, *args: Any, **kwargs: Any)
     return Call(function, args, kwargs, through).run()
 
 
-def _tensors(args: Sequence[Any]) -> list[Tensor]:
-    return [x for x in args if isinstance(x, Tensor)]
+def _tensors(args: Sequence[Any]) -> list[Tensor | Sparse]:
+    return [x for x in args if isinstance(x, Tensor | Sparse)]
 
 
 def _one_or_all(gradients: tuple[Tensor, ...]) -> Any:

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from mindspore.common.sparse_tensor import COOTensor, CSRTensor, RowTensor
 from mindspore.common.tensor import Tensor
 
 _Function = Callable[..., Any]
@@ -11,6 +12,10 @@ _F = TypeVar("_F", bound=_Function)
 
 _TYPE_TESTS: dict[str, Callable[[Any], bool]] = {
     "Tensor": lambda x: isinstance(x, Tensor),
+    "RowTensor": lambda x: isinstance(x, RowTensor),
+    "COOTensor": lambda x: isinstance(x, COOTensor),
+    "SparseTensor": lambda x: isinstance(x, COOTensor),
+    "CSRTensor": lambda x: isinstance(x, CSRTensor),
     "Number": lambda x: isinstance(x, int | float | complex),
     "Bool": lambda x: isinstance(x, bool),
     "String": lambda x: isinstance(x, str),
@@ -30,7 +35,7 @@ class MultitypeFuncGraph:
         self._overloads: list[tuple[tuple[str, ...], _Function]] = []
 
     def register(self, *type_names: str) -> Callable[[_F], _F]:
-        """A decorator. A type that Porcini has no values of, such as "RowTensor", never matches."""
+        """A decorator. A type that Porcini has no values of, such as "RefKey", never matches."""
         if not all(isinstance(name, str) for name in type_names):
             raise TypeError(f"{self.name}: the types are {type_names}; expected their names.")
 

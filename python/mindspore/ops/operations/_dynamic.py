@@ -90,10 +90,11 @@ class Range(_HostPrimitive):
         require(self.name, maxlen > 0, "1 or more", maxlen=maxlen)
 
     def __call__(self, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
-        count = float(apply("Range.count", start, limit, delta))
-        if not 0 <= count <= self.maxlen:
+        count = int(apply("Range.count", start, limit, delta))
+        if count < 0:
+            raise RuntimeError(f"{self.name}: 'delta' never leads from 'start' to 'limit'.")
+        if count > self.maxlen:
             raise RuntimeError(
-                f"{self.name}: it takes {count:.0f} steps of 'delta' to get from 'start' to "
-                f"'limit'; expected from 0 to 'maxlen', which is {self.maxlen}."
+                f"{self.name}: that gives {count} numbers; expected at most {self.maxlen}, 'maxlen'."
             )
-        return apply("Range.counted", start, limit, delta, int(count))
+        return apply("Range.counted", start, limit, delta, count)
