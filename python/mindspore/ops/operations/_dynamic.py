@@ -95,6 +95,6 @@ class Range(_HostPrimitive):
             raise RuntimeError(f"{self.name}: 'delta' never leads from 'start' to 'limit'.")
         if count > self.maxlen:
             raise RuntimeError(
-                f"{self.name}: that gives {count} numbers; expected at most {self.maxlen}, 'maxlen'."
+                f"{self.name}: that gives {count} numbers; expected at most {self.maxlen}."
             )
         return apply("Range.counted", start, limit, delta, count)
