@@ -319,13 +319,13 @@ def test_an_activation_agrees_with_pytorch(name):
 
 
 def test_batch_norm_infers_from_the_averages_that_training_left(mode):
-    ours, theirs = nn.BatchNorm2d(4, momentum=0.7), torch.nn.BatchNorm2d(4, momentum=0.3)
-    for is_training, x in (True, IMAGE), (True, 2 * IMAGE + 1), (False, IMAGE), (False, IMAGE):
-        got, want = (
-            ours.set_train(is_training)(Tensor(x)),
-            theirs.train(is_training)(torch.tensor(x)),
-        )
-        assert_allclose(got.asnumpy(), want.detach(), atol=1e-5)
+    layer, mean, variance = nn.BatchNorm1d(4, eps=0.0, momentum=0.7).set_train(), 0, 1
+    for x in ROWS, 2 * ROWS + 1:
+        layer(Tensor(x))
+        mean, variance = 0.7 * mean + 0.3 * x.mean(0), 0.7 * variance + 0.3 * x.var(0)
+    for _ in range(2):
+        got = layer.set_train(False)(Tensor(ROWS))
+        assert_allclose(got.asnumpy(), (ROWS - mean) / np.sqrt(variance), rtol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,7 @@ from mindspore.common.tensor import Tensor
 from mindspore.nn.layer._base import Layer
 from mindspore.ops import operations as P  # noqa: N812
 
-__all__ = [
-    "AdaptiveAvgPool1d",
-    "AdaptiveAvgPool2d",
-    "AvgPool1d",
-    "AvgPool2d",
-    "MaxPool1d",
-    "MaxPool2d",
-]
+__all__ = ["AvgPool1d", "AvgPool2d", "MaxPool1d", "MaxPool2d"]
 
 _Extents = int | tuple[int, ...]
 
@@ -97,21 +90,3 @@ class AvgPool1d(_PoolNd):
 
     def construct(self, x: Tensor) -> Any:
         return self._as_row(self.avg_pool, x)
-
-
-class AdaptiveAvgPool2d(Layer):
-    """The means of `output_size` bins that cover the last two axes. None keeps an extent."""
-
-    def __init__(self, output_size: int | tuple[int | None, int | None]) -> None:
-        super().__init__()
-        self.adaptive_avgpool2d = P.AdaptiveAvgPool2D(output_size)
-
-    def construct(self, x: Tensor) -> Any:
-        return self.adaptive_avgpool2d(x)
-
-
-class AdaptiveAvgPool1d(AdaptiveAvgPool2d):
-    """The means of `output_size` bins that cover the last axis of (N, C, W)."""
-
-    def __init__(self, output_size: int) -> None:
-        super().__init__((None, output_size))
