@@ -72,4 +72,5 @@ NB_MODULE(_core, module) {
   bind_tapes(module);
   bind_callbacks(module);
   bind_devices(module);
+  bind_profiles(module);
 }

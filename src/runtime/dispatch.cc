@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "primitives/pointwise.h"
 #include "runtime/precision.h"
+#include "runtime/profile.h"
 #include "runtime/rollback.h"
 #include "runtime/tape.h"
 #include "runtime/trace.h"
@@ -85,6 +86,7 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
   for (const Scalar& number : numbers) append_bytes(key, number.dtype());
   const auto executable =
       executables.get(key, [&] { return compile(backend, op, inputs, arrays, donates); });
+  if (is_profiling()) note_eager_call(op.name());
   return blaming(op.name(), [&] {
     return execute(*executable, arrays, numbers, donates ? arrays[0].buffer.get() : nullptr);
   });

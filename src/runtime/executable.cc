@@ -5,6 +5,7 @@
 
 #include "runtime/hosted.h"
 #include "runtime/looping.h"
+#include "runtime/profile.h"
 #include "transforms/loop.h"
 
 namespace porcini {
@@ -56,7 +57,14 @@ void Executable::run_steps(std::span<std::byte*> addresses,
       buffers[slot] = backend_.allocate(program_.slots[slot].bytes);
       addresses[slot] = buffers[slot]->data();
     }
-    kernels_[i]->run(addresses.data(), numbers);
+    if (is_profiling()) {
+      profile_step(step, [&] {
+        kernels_[i]->run(addresses.data(), numbers);
+        backend_.synchronize();
+      });
+    } else {
+      kernels_[i]->run(addresses.data(), numbers);
+    }
     for (const int slot : step.release) buffers[slot].reset();
   }
 }

@@ -104,6 +104,7 @@ struct Group {
   size_t last_step;
   Kernel body;
   std::vector<Instruction> writes = {};
+  std::vector<std::shared_ptr<const Origin>> origins = {};
 
   bool admits(const Kernel& kernel, Capabilities capabilities) const {
     const Instruction& write = write_of(kernel);
@@ -199,8 +200,10 @@ void fuse(Program& program, Capabilities capabilities) {
       entry->second = groups.size();
       groups.push_back({levels[step], step, {kernel.domain}});
     }
-    groups[entry->second].merge(kernel, traffic);
-    groups[entry->second].last_step = step;
+    Group& group = groups[entry->second];
+    group.merge(kernel, traffic);
+    group.last_step = step;
+    std::ranges::copy(program.steps[step].origins, std::back_inserter(group.origins));
   }
 
   std::ranges::stable_sort(groups, std::greater{}, &Group::level);
@@ -208,7 +211,8 @@ void fuse(Program& program, Capabilities capabilities) {
   for (Group& group : groups) {
     Program::Step& last = program.steps[group.last_step];
     steps.push_back(
-        {last.is_kernel() ? Program::Step{group.finish()} : std::move(last), group.last_step});
+        {last.is_kernel() ? Program::Step{group.finish(), group.origins} : std::move(last),
+         group.last_step});
   }
   program.steps = by_rank(std::move(steps), program.slots.size());
 }

@@ -13,6 +13,26 @@ int Kernel::add(Instruction instruction) {
   return static_cast<int>(position);
 }
 
+int64_t Kernel::bytes() const {
+  int64_t total = 0;
+  for (const Instruction& instruction : instructions) {
+    if (instruction.accesses.empty() || instruction.opcode == Opcode::position) continue;
+    int64_t bytes = size_of(instruction.dtype);
+    for (size_t axis = 0; axis < domain.size(); ++axis) {
+      if (instruction.accesses[0].strides[axis] != 0 || instruction.indexed.extent > 0)
+        bytes *= domain[axis];
+    }
+    total += bytes;
+  }
+  return total;
+}
+
+int64_t Kernel::operations() const {
+  return element_count(domain) * std::ranges::count_if(instructions, [](const Instruction& each) {
+           return each.opcode == Opcode::apply || each.reduces();
+         });
+}
+
 std::ostream& operator<<(std::ostream& out, const Kernel& kernel) {
   static constexpr std::array names{"load",  "position", "number", "apply",     "gather",
                                     "store", "scatter",  "reduce", "arg_reduce"};

@@ -88,6 +88,10 @@ struct Kernel {
 
   /// Appends `instruction`, unless an equal one is there already. Returns its position.
   int add(Instruction instruction);
+
+  /// What a run must read and write, and its arithmetic.
+  int64_t bytes() const;
+  int64_t operations() const;
 };
 
 /// What a back end's kernels can do, beyond what all must.

@@ -53,6 +53,7 @@ class Lowering {
     }
     for (const Node& node : graph.nodes()) {
       if (node.as<Input>() != nullptr || !is_used(node, uses_)) continue;
+      origin_ = node.origin;
       inline_cost_[node.result()] = cost_inline(node);
       if (!is_inline(node.result())) lower_node(node);
     }
@@ -145,7 +146,7 @@ class Lowering {
       call.results.push_back(operand(y, *places_[y]));
       call.results.back().is_skipped = uses_[y] == 0 && call.routine->skips_result(y.index);
     }
-    if (std::ranges::any_of(results, &Value::size)) program_.steps.push_back({std::move(call)});
+    if (std::ranges::any_of(results, &Value::size)) add_step({std::move(call)});
   }
 
   void lower_reduction(const Node& node, Opcode opcode, Op op) {
@@ -213,6 +214,7 @@ class Lowering {
 
   /// An output stays a view if its elements are packed; one with gaps or repeats is copied.
   void add_output(Value value) {
+    origin_ = value.node->origin;
     Place home = place(value);
     if (!is_packed(value.shape(), home.at.strides)) home = copy(value, order_of(value));
     program_.slots[home.slot].is_output = true;
@@ -309,12 +311,18 @@ class Lowering {
     if (element_count(kernel.domain) == 0) return;
     kernel.instructions.push_back(std::move(write));
     drop_unit_axes(kernel);
-    program_.steps.push_back({std::move(kernel)});
+    add_step({std::move(kernel)});
+  }
+
+  void add_step(Program::Step step) {
+    if (origin_) step.origins.push_back(origin_);
+    program_.steps.push_back(std::move(step));
   }
 
   ValueMap<int> uses_;
   ValueMap<std::optional<Place>> places_;
   ValueMap<int> inline_cost_;
+  std::shared_ptr<const Origin> origin_;
   Program program_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <ostream>
 
-#include "core/text.h"
-
 namespace porcini {
 
 Program compile_program(const Graph& graph, const Arguments& arguments, Capabilities capabilities) {
@@ -32,18 +30,6 @@ std::vector<Program::Use> Program::Step::uses() const {
     }
   }
   return found;
-}
-
-std::ostream& operator<<(std::ostream& out, const RoutineCall& call) {
-  out << "routine " << call.routine->describe() << '\n';
-  for (const auto* operands : {&call.inputs, &call.results}) {
-    for (const auto& [slot, offset, type, strides, is_skipped] : *operands) {
-      if (is_skipped) continue;
-      out << (operands == &call.inputs ? "  reads " : "  writes ") << type << " slot" << slot << '+'
-          << offset << strides << '\n';
-    }
-  }
-  return out;
 }
 
 std::ostream& operator<<(std::ostream& out, const Program& program) {

@@ -27,6 +27,8 @@ struct Program {
 
   struct Step {
     std::variant<Kernel, RoutineCall> work;
+    /// The operator calls that it serves.
+    std::vector<std::shared_ptr<const Origin>> origins = {};
     /// The slots that need memory from this step on, and those that need none after it.
     std::vector<int> acquire = {};
     std::vector<int> release = {};

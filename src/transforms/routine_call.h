@@ -27,6 +27,10 @@ struct RoutineCall {
   /// Each fills its slot.
   std::vector<Operand> results;
 
+  /// What a run must read and write, and its arithmetic.
+  int64_t bytes() const;
+  int64_t operations() const;
+
   /// The routine, if it is an `R`.
   template <class R>
   const R* as() const {

@@ -1,0 +1,97 @@
+#include "runtime/profile.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "core/error.h"
+
+namespace porcini {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Recorder {
+  std::mutex mutex;
+  std::atomic<bool> is_on = false;
+  std::function<std::string()> locate;
+  Clock::time_point start;
+  Profile profile;
+  std::map<std::string, size_t> index;
+} recorder;
+
+thread_local Origin eager_call;
+
+void add_once(std::vector<std::string>& words, const std::string& word) {
+  if (!word.empty() && std::ranges::count(words, word) == 0) words.push_back(word);
+}
+
+StepProfile describe(const Program::Step& step) {
+  StepProfile described;
+  for (const auto& origin : step.origins) {
+    add_once(described.operators, origin->name);
+    add_once(described.lines, origin->location);
+  }
+  if (step.origins.empty()) {
+    add_once(described.operators, eager_call.name);
+    add_once(described.lines, eager_call.location);
+  }
+  std::visit(
+      [&](const auto& work) {
+        described.work = text(work);
+        described.bytes = work.bytes();
+        described.operations = work.operations();
+      },
+      step.work);
+  return described;
+}
+
+}  // namespace
+
+void start_profiling(std::function<std::string()> locate) {
+  const std::lock_guard lock(recorder.mutex);
+  if (recorder.is_on) fail(ErrorKind::runtime, "a profile is being taken; expected one at a time.");
+  recorder.locate = std::move(locate);
+  recorder.start = Clock::now();
+  recorder.is_on = true;
+}
+
+Profile stop_profiling() {
+  const std::lock_guard lock(recorder.mutex);
+  recorder.is_on = false;
+  recorder.index.clear();
+  return std::exchange(recorder.profile, {});
+}
+
+bool is_profiling() { return recorder.is_on.load(std::memory_order_relaxed); }
+
+void note_eager_call(const std::string& name) { eager_call = {name, recorder.locate()}; }
+
+void profile_step(const Program::Step& step, const std::function<void()>& run) {
+  static std::atomic<int> threads = 0;
+  thread_local const int thread = threads++;
+  const auto seconds = [](Clock::duration time) {
+    return std::chrono::duration<double>(time).count();
+  };
+  const Clock::time_point start = Clock::now();
+  run();
+  const double taken = seconds(Clock::now() - start);
+
+  StepProfile described = describe(step);
+  const std::string key = text(described.operators, described.lines, described.work);
+  const std::lock_guard lock(recorder.mutex);
+  if (!recorder.is_on) return;
+  auto& [steps, events] = recorder.profile;
+  const auto [entry, is_new] = recorder.index.try_emplace(key, steps.size());
+  if (is_new) steps.push_back(std::move(described));
+  steps[entry->second].runs += 1;
+  steps[entry->second].seconds += taken;
+  if (events.size() < Profile::most_events) {
+    events.push_back({entry->second, thread, seconds(start - recorder.start), taken});
+  }
+}
+
+}  // namespace porcini
