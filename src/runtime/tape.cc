@@ -153,6 +153,7 @@ Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, cons
   }
   note_first_versions(tensors, targets);
   Versions before = versions_of(tensors);
+  const Versions overwritten = versions_of(targets);
   Tensors results = run();
 
   Tensors kept;
@@ -163,8 +164,15 @@ Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, cons
   for (size_t i = 0; is_forgetting && i + targets.size() < results.size(); ++i) {
     forgotten[results[i].version()] = [call, i] { return call->results()[i]; };
   }
-  append(
-      {std::move(before), versions_of(results), std::bind_front(&RecordedCall::pull_back, call)});
+  Versions after = versions_of(results);
+  // As in MindSpore, a parameter is one source of gradients, whatever has been stored in it.
+  for (size_t i = 0; i < targets.size() && !op.definition().assigns_in_place; ++i) {
+    if (!targets[i].is_parameter()) continue;
+    append({{overwritten[i]},
+            {std::exchange(after[after.size() - targets.size() + i], 0)},
+            [](const Gradients& seeds, const auto& /*wanted*/) { return seeds; }});
+  }
+  append({std::move(before), std::move(after), std::bind_front(&RecordedCall::pull_back, call)});
   return results;
 }
 

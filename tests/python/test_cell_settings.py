@@ -188,7 +188,7 @@ def test_ms_class_state_and_methods():
     sums, x = Accumulator(), Tensor(1.0)
     assert [float(sums.add(x)), float(sums.add(x)), len(runs)] == [1, 2, 1]
     assert float(sums.add(x, 3, doubles=True)) == 8
-    assert float(ops.grad(sums.add)(x, weight=None)) == 10
+    assert float(ops.grad(sums.add)(x, weight=None)) == 9
     assert float(sums.total) == 9
 
 

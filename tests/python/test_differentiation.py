@@ -193,3 +193,14 @@ def test_maps_and_overloads():
         kind("word")
     with pytest.raises(ValueError, match=r"lengths \[1, 2\]"):
         ops.hyper_map(max, [1], [1, 2])
+
+
+def test_a_store_passes_no_gradient_on_and_leaves_the_parameter_a_source():
+    def function(x):
+        before = weight * x
+        ops.assign(weight, x * 5)
+        return before + weight * 3
+
+    weight = Parameter(2.0)
+    of_inputs, of_weights = ops.GradOperation(True, True)(function, [weight])(Tensor(7.0))
+    assert (float(of_inputs[0]), float(of_weights[0]), float(weight)) == (2, 10, 35)

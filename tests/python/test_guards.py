@@ -254,7 +254,7 @@ def test_prints_come_on_each_call_and_in_order(capsys):
     original, total, net = print, Parameter(0.0), Apply(program)
     for x in 2.0, 0.0, 2.0:
         net(Tensor(x))
-    summary = "total:\nTensor(shape=[], dtype=Float32, value={})\n".format
+    summary = "total:\nTensor(shape=[], dtype=Float32, value={})\n\n".format
     assert capsys.readouterr().out == (
         f"start [()];2.0/2.0\n1.0/3.0\n{summary(3)}start [()];{summary(3)}"
         f"start [()];2.0/5.0\n1.0/6.0\n{summary(6)}"

@@ -187,8 +187,8 @@ def call_cell(
     return result
 
 
-def with_bprop(cell: "Cell", /, *args: Any, **kwargs: Any) -> Any:
-    """Runs `construct`, whose gradient is the cell's own `bprop`."""
+def with_bprop(cell: "Cell", forward: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Runs the cell's `forward`, whose gradient is its own `bprop`."""
 
     def pullback(*values: Any) -> Any:
         if cell.trainable_params():
@@ -198,7 +198,7 @@ def with_bprop(cell: "Cell", /, *args: Any, **kwargs: Any) -> Any:
             )
         return cell.bprop(*values)
 
-    forward = functools.partial(cell.construct, **kwargs)
+    forward = functools.partial(forward, **kwargs)
     return with_pullback(forward, args, pullback, f"{cell.cls_name}.bprop")
 
 

@@ -80,12 +80,12 @@ class Cell:
     def _interpret(self, /, *args: Any, **kwargs: Any) -> Any:
         """Runs `construct`, inside whatever the cell's settings put around it."""
         forward: Callable[..., Any] = self.construct
-        if hasattr(type(self), "bprop"):
-            forward = functools.partial(_autodiff.with_bprop, self)
         if self._is_recomputed is not None:
             forward = functools.partial(_autodiff.recomputed, self._is_recomputed, forward)
         if self._hooks is not None and current_trace() is None:
             forward = functools.partial(self._hooks.call, f"{self.cls_name}({id(self)})", forward)
+        if hasattr(type(self), "bprop"):
+            forward = functools.partial(_autodiff.with_bprop, self, forward)
         if self._precision is not None:
             forward = functools.partial(self._precision.call, forward)
         return _autodiff.call_cell(self, forward, args, kwargs)

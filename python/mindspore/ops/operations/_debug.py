@@ -34,11 +34,12 @@ class _Named(Primitive):
 def _print_lines(*values: Any) -> None:
     for x in values:
         text = Tensor.__repr__(x).replace("value= ", "value=") if isinstance(x, Tensor) else x
-        print(text, flush=True)
+        print(text)
+    print(flush=True)
 
 
 class Print(_Named):
-    """Prints each argument on a line of its own. A graph does so once it has run."""
+    """Prints each argument on a line of its own, and then an empty line."""
 
     def __call__(self, *args: Any) -> None:
         _tracing.on_each_call(_print_lines, *args)
