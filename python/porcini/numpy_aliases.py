@@ -20,11 +20,18 @@ _REMOVED = {
     "unicode_": np.str_,
     "Inf": np.inf,
     "Infinity": np.inf,
+    "PINF": np.inf,
     "NINF": -np.inf,
     "NAN": np.nan,
     "NaN": np.nan,
     "alltrue": np.all,
+    "sometrue": np.any,
     "product": np.prod,
+    "trapz": vars(np).get("trapezoid"),
+    "in1d": lambda ar1, *args, **kwargs: np.isin(ar1, *args, **kwargs).ravel(),
+    "asfarray": lambda a, dtype=float: np.asarray(
+        a, dtype if np.dtype(dtype).kind in "fc" else float
+    ),
 }
 
 for _name, _value in _REMOVED.items():

@@ -184,6 +184,7 @@ def test_maps_and_overloads():
     kind = ops.MultitypeFuncGraph("kind")
     for name in "Number", "Bool", "Tensor":
         kind.register(name)(lambda _, name=name: name)
+    assert ops.hyper_map(pow, [2], [3]) + ops.hyper_map(isinstance, [2], [(str, int)]) == (8, True)
     assert ops.HyperMap(kind)((1, [True, vector(0)])) == ("Number", ("Bool", "Tensor"))
     seen = []
     assert ops.Map(reverse=True)(lambda x: seen.append(x) or len(x), [(1,), ()]) == (1, 0)

@@ -22,7 +22,7 @@ from mindspore.common.initializer import One
         (3, "int64"),
         ((1, 2), "int64"),
         (True, "bool"),
-        (1j, "complex64"),
+        (1j, "complex128"),
         (np.float64(0.1), "float64"),
         (np.zeros((2, 0, 3), np.uint16), "uint16"),
         ([Tensor(1), Tensor(2)], "int64"),

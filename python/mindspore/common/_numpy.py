@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from mindspore.common import dtype as mstype
 from porcini import _core
 
-_PYTHON_DEFAULTS = {mstype.float64: mstype.float32, mstype.complex128: mstype.complex64}
 _ACCEPTED = (np.ndarray, np.generic, list, tuple, range, bool, int, float, complex)
 
 
@@ -43,8 +42,8 @@ def copied(data: Any, dtype: mstype.Type | None) -> _core.Tensor:
     except ValueError as error:
         raise TypeError("Tensor: 'input_data' is ragged; expected rows of one length.") from error
     natural = _dtype_of(array, data)
-    if not isinstance(data, np.ndarray | np.generic):
-        natural = _PYTHON_DEFAULTS.get(natural, natural)
+    if natural is mstype.float64 and not isinstance(data, np.ndarray | np.generic):
+        natural = mstype.float32
     tensor = _core.Tensor((dtype or natural).code, array.shape)
     np.copyto(view(tensor), array, casting="unsafe")
     return tensor

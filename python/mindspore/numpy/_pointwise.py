@@ -8,12 +8,16 @@ from mindspore import ops
 from mindspore.common.tensor import Tensor
 from mindspore.numpy._operands import _binary, _finished, _floats, _method, _unary, asarray
 from mindspore.numpy.array_ops import where
-from mindspore.numpy.dtypes import _INEXACT, bool_
+from mindspore.numpy.dtypes import _INEXACT, bool_, int32
 from mindspore.numpy.logic_ops import signbit
 
 
 def _rounding(rounded: Callable[[Tensor], Tensor]) -> Callable[..., Tensor]:
     return _unary(lambda x: rounded(x) if x.dtype in _INEXACT else x.copy())
+
+
+def _integers(x: Tensor) -> Tensor:
+    return x.astype(int32) if x.dtype in _INEXACT else x
 
 
 def _cube_root(x: Tensor) -> Tensor:
@@ -30,7 +34,7 @@ fmod = _binary(ops.Mod())
 power = _binary(operator.pow)
 float_power = _binary(operator.pow, _floats)
 maximum, minimum = _binary(ops.maximum), _binary(ops.minimum)
-gcd, lcm = _binary(ops.gcd), _binary(ops.lcm)
+gcd, lcm = _binary(ops.gcd, _integers), _binary(ops.lcm, _integers)
 hypot = _binary(ops.hypot)
 heaviside = _binary(ops.heaviside)
 copysign = _binary(lambda x1, x2: where(signbit(x2), -x1.abs(), x1.abs()))

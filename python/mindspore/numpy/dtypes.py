@@ -37,7 +37,10 @@ _INEXACT = mstype.float_type + mstype.complex_type
 def _dtype(given: Any, default: Any = None) -> Any:
     if given is None:
         return default
-    return _SPELLINGS.get(given) or mstype._checked("mindspore.numpy", given)
+    if given in _SPELLINGS:
+        return _SPELLINGS[given]
+    is_code = isinstance(given, str) and mstype._as_type(given) is None
+    return mstype._checked("mindspore.numpy", onp.dtype(given) if is_code else given)
 
 
 def promote_types(type1: Any, type2: Any) -> mstype.Type:

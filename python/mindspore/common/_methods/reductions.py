@@ -126,8 +126,9 @@ def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any
 
 def accumulate(operator: str, x: Tensor, axis: int | None, dtype: Any) -> Tensor:
     x, axis = along(operator.lower(), x, axis)
-    x = x.astype(dtype or (mstype.int32 if x.dtype in _NARROW else x.dtype), copy=False)
-    return apply(operator, x, axis)
+    x = x.astype(dtype or x.dtype, copy=False)
+    totals = apply(operator, x.astype(mstype.int32) if x.dtype in _NARROW else x, axis)
+    return totals.astype(dtype or totals.dtype, copy=False)
 
 
 def cumsum(x: Tensor, axis: int | None = None, dtype: Any = None) -> Tensor:

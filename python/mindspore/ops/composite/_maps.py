@@ -87,10 +87,10 @@ class Map:
 
 
 class HyperMap(Map):
-    """As `Map`, but it goes down through nested sequences, and also takes lone values."""
+    """As `Map`, but it goes down through nested sequences until one argument is a lone value."""
 
     def _apply(self, function: _Function, *sequences: Any) -> Any:
-        if not any(isinstance(each, tuple | list) for each in sequences):
+        if not all(isinstance(each, tuple | list) for each in sequences):
             return function(*sequences)
         return super()._apply(functools.partial(self._apply, function), *sequences)
 

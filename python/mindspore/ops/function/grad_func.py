@@ -7,7 +7,7 @@ from typing import Any
 
 from mindspore.common import _autodiff, _tree
 from mindspore.common._checks import axis_of, integer, require, require_type
-from mindspore.common._operators import apply
+from mindspore.common._operators import apply, as_tensor
 from mindspore.ops.composite import _gradients, jvp, stop_gradient
 
 _Function = Callable[..., Any]
@@ -102,7 +102,7 @@ def _entry(index: int, axis: int | None, x: Any) -> Any:
 
 
 def _stacked(axis: int | None, *results: Any) -> Any:
-    return results[0] if axis is None else apply("Stack", results, axis=axis)
+    return results[0] if axis is None else apply("Stack", [*map(as_tensor, results)], axis=axis)
 
 
 def vmap(fn: _Function, in_axes: Any = 0, out_axes: Any = 0) -> _Function:
