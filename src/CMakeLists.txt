@@ -22,9 +22,10 @@ file(GLOB loops CONFIGURE_DEPENDS backends/cpu/*_loops.cc backends/cpu/routines/
 set_source_files_properties(${loops} PROPERTIES COMPILE_OPTIONS
   "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-strict-aliasing;$<$<CONFIG:Release>:-O3>")
 
-# Eigen compiles slowly, so only these files may include it.
+# Eigen compiles slowly, so only these files may include it, and they stay below -O3.
 set_property(SOURCE backends/cpu/routines/iterated.cc backends/cpu/routines/linalg.cc APPEND
-  PROPERTY COMPILE_OPTIONS "-isystem$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
+  PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>"
+  "-isystem$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
 
 # Three targets on x86-64 (SSE4, AVX2, AVX-512) and one on Arm (NEON) keep the build short.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -170,6 +170,14 @@ Value einsum(const Call& call, const Values& operands) {
   return cast(product.keeping(output).value, operands[0].dtype());
 }
 
+Values einsum_gradients(const Call& call) {
+  const bool is_wrapped = call["dout"].as<Sequence>() != nullptr;
+  const Values dout = is_wrapped ? call.tensors("dout") : Values{call.tensor("dout")};
+  call.require("dout", dout.size() == 1, "one Tensor");
+  const auto forward = [&](const Values& x) -> Values { return {einsum(call, x)}; };
+  return gradient_through(forward, call.tensors("x"), dout);
+}
+
 void check_equation(const Call& call) { const Equation parsed(call); }
 
 }  // namespace
@@ -188,15 +196,10 @@ void define_einsum(Registry& registry) {
       .name = "EinsumGrad",
       .doc = "The gradients of Einsum's inputs `x`, given that of its result.",
       .attributes = {{"equation", Takes::string}},
-      .inputs = {{"x", Takes::tensors}, {"dout"}},
+      .inputs = {{"x", Takes::tensors}, {"dout", Takes::tensor | Takes::tensors}},
       .returns_tuple = true,
       .validate = check_equation,
-      .body =
-          [](const Call& call) {
-            const auto forward = [&](const Values& x) -> Values { return {einsum(call, x)}; };
-            return gradient_through(forward, call.tensors("x"),
-                                    {call.tensor("dout", dtypes::floats)});
-          },
+      .body = einsum_gradients,
   });
 }
 

@@ -34,7 +34,7 @@ struct Shuffled {
 /// The first `count` positions of a vector, in a random order that puts the eligible ones first.
 Shuffled shuffle(Generator& generator, Value is_eligible, int64_t count) {
   const Value keys =
-      cast(binary(Op::shift_right, generator.bits(is_eligible.shape()), 1), DType::i64);
+      cast(binary(Op::shift_right, generator.bits(is_eligible.shape()), 33), DType::i32);
   const Sorted first = sort(select(is_eligible, keys, -1), 0, Order::descending, count);
   return {first.positions, less_equal(0, first.values)};
 }

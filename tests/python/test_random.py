@@ -14,6 +14,7 @@ import mindspore as ms
 import porcini
 from mindspore import Tensor, context, nn, ops
 from mindspore.common._operators import apply
+from mindspore.common.seed import _get_graph_seed
 
 stats = pytest.importorskip("scipy.stats")
 COUNT = 20000
@@ -138,6 +139,28 @@ def test_the_gradient_of_dropout_has_the_same_mask(runner):
     assert_same(gradient, y)
 
 
+@pytest.mark.parametrize("runner", [eager, compiled])
+def test_a_recomputed_cell_draws_the_same_mask_again(runner):
+    net = nn.Dropout().set_train()
+    net.recompute()
+    y, gradient = runner(lambda x: ops.vjp(net, x, x), np.ones(500, np.float32))
+    assert set(y) == {0, 2}
+    assert_same(gradient, y)
+
+
+def test_a_graph_that_branches_on_its_draws_follows_eager_mode():
+    def walk():
+        step = ops.UniformReal()(())
+        return step + ops.UniformReal()(()) if step > 0.5 else -step
+
+    results = []
+    for function in walk, ms.ms_function(walk):
+        ms.set_seed(2)
+        results.append([float(function()) for _ in range(12)])
+    assert results[0] == results[1]
+    assert min(results[0]) < 0 < max(results[0])
+
+
 # What the numbers depend on.
 
 
@@ -180,6 +203,18 @@ def test_a_copy_goes_on_alike_and_apart():
     original((3,))
     twin = copy.deepcopy(original)
     assert_same(eager(original, (3,)), eager(twin, (3,)))
+
+
+def test_the_second_seed_replaces_the_first():
+    draws = [eager(ops.UniformReal(*seeds), (9,)).tobytes() for seeds in [(1, 2), (2, 0), (2, 1)]]
+    assert draws[0] == draws[1] != draws[2]
+
+
+def test_seeds_for_new_operators_differ_until_the_global_one_is_set():
+    first, second = (_get_graph_seed(3, "dropout") for _ in range(2))
+    ms.set_seed(7)
+    assert _get_graph_seed(3, "dropout") == first != second
+    assert _get_graph_seed(0, "dropout") == (0, 0)
 
 
 def test_a_seeded_choice_repeats():

@@ -30,4 +30,5 @@ def _get_graph_seed(op_seed: int | None, kernel_name: str) -> tuple[int, int]:
     if not op_seed:
         return 0, 0
     _requests[kernel_name, op_seed] += 1
-    return (get_seed() or 0) << 31 | _requests[kernel_name, op_seed], op_seed
+    overall = get_seed() or 0
+    return overall, hash((overall, op_seed, _requests[kernel_name, op_seed])) % (2**31 - 1) + 1

@@ -191,23 +191,39 @@ struct Lgamma {
   }
 };
 
-/// Most exponents are 1, 2 or 3. In float64 any other needs more than that precision, and so the C
-/// library.
+/// The usual exponents take a few products, a root or a quotient. In float64 any other needs more
+/// than that precision, and so the C library.
 template <class T>
 struct Power {
   static constexpr hn::ScalableTag<T> d{};
 
   static auto is_whole(Vector<T> x) { return hn::Eq(hn::Round(x), x); }
-  static auto is_small(Vector<T> exponent) {
-    return hn::And(within(d, exponent, 1, 3), is_whole(exponent));
+  static auto is_root(Vector<T> base, Vector<T> exponent) {
+    return hn::And(hn::Eq(hn::Abs(exponent), hn::Set(d, 0.5)), hn::Gt(base, hn::Zero(d)));
+  }
+  static auto is_usual(Vector<T> base, Vector<T> exponent) {
+    return hn::Or(hn::And(within(d, exponent, -1, 3), is_whole(exponent)), is_root(base, exponent));
   }
 
   static auto covers(Vector<T> base, Vector<T> exponent) {
-    if constexpr (sizeof(T) == 8) return is_small(exponent);
+    if constexpr (sizeof(T) == 8) return is_usual(base, exponent);
     const auto is_finite = within(d, hn::Add(hn::Abs(base), hn::Abs(exponent)), 0, largest<T>);
     return hn::And(is_finite, hn::Or(hn::Ge(base, hn::Zero(d)), is_whole(exponent)));
   }
   static T of_scalar(T base, T exponent) { return scalar::power(base, exponent); }
+
+  static Vector<T> usual(Vector<T> base, Vector<T> exponent) {
+    const auto one = hn::Set(d, 1);
+    const auto factor = [&](T beyond) {
+      return hn::IfThenElse(hn::Gt(hn::Abs(exponent), hn::Set(d, beyond)), base, one);
+    };
+    auto result = hn::Mul(hn::Mul(factor(0), factor(1)), factor(2));
+    const auto has_root = is_root(base, exponent);
+    if (!hn::AllFalse(d, has_root)) result = hn::IfThenElse(has_root, hn::Sqrt(base), result);
+    const auto inverts = hn::Lt(exponent, hn::Zero(d));
+    return hn::AllFalse(d, inverts) ? result
+                                    : hn::IfThenElse(inverts, hn::Div(one, result), result);
+  }
 
   static Vector<double> of_doubles(Vector<double> size, Vector<double> exponent) {
     const hn::ScalableTag<double> wide;
@@ -218,20 +234,17 @@ struct Power {
   }
 
   static Vector<T> of_vector(Vector<T> base, Vector<T> exponent) {
-    const auto one = hn::Set(d, 1);
-    const auto square = hn::Mul(base, hn::IfThenElse(hn::Gt(exponent, one), base, one));
-    const auto product =
-        hn::Mul(square, hn::IfThenElse(hn::Gt(exponent, hn::Set(d, 2)), base, one));
+    const auto quick = usual(base, exponent);
     if constexpr (sizeof(T) == 4) {
-      if (!hn::AllTrue(d, is_small(exponent))) {
+      if (!hn::AllTrue(d, is_usual(base, exponent))) {
         const auto is_odd =
             hn::AndNot(is_whole(hn::Mul(exponent, hn::Set(d, 0.5F))), is_whole(exponent));
         const auto size = through_doubles<of_doubles>(hn::Abs(base), exponent);
-        return hn::IfThenElse(is_small(exponent), product,
+        return hn::IfThenElse(is_usual(base, exponent), quick,
                               hn::CopySignToAbs(size, hn::IfThenElseZero(is_odd, base)));
       }
     }
-    return product;
+    return quick;
   }
 };
 
@@ -270,6 +283,24 @@ HWY_FLATTEN void transcendental(void* result, const void* const* inputs, int64_t
   std::copy_n(results.begin(), count - i, out + i);
 }
 
+/// Most powers are squares or cubes throughout. Those get the bits that `Power` gives, sooner.
+template <class T>
+void power(void* result, const void* const* inputs, int64_t count) {
+  T* HWY_RESTRICT const out = static_cast<T*>(result);
+  const T* const base = static_cast<const T*>(inputs[0]);
+  const T* const exponent = static_cast<const T*>(inputs[1]);
+  const T first = exponent[0];
+  if (first == 2 || first == 3) {
+    int others = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      out[i] = base[i] * base[i] * (first == 3 ? base[i] : 1);
+      others |= exponent[i] != first ? 1 : 0;
+    }
+    if (others == 0) return;
+  }
+  transcendental<Power<T>, T, 0, 1>(result, inputs, count);
+}
+
 template <class T>
 MapLoop function_for(Op op) {
   switch (op) {
@@ -283,7 +314,7 @@ MapLoop function_for(Op op) {
     case Op::erf: return transcendental<Erf<T>, T, 0>;
     case Op::erfc: return transcendental<Erfc<T>, T, 0>;
     case Op::lgamma: return sizeof(T) == 4 ? transcendental<Lgamma, float, 0> : nullptr;
-    case Op::power: return transcendental<Power<T>, T, 0, 1>;
+    case Op::power: return power<T>;
     case Op::atan2: return transcendental<Atan2<T>, T, 0, 1>;
     default: return nullptr;
   }

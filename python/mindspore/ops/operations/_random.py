@@ -7,11 +7,12 @@ from mindspore.common._tracing import current_trace
 from mindspore.common.tensor import Tensor
 from mindspore.ops.primitive import RegisteredPrimitive
 
-_SEEDS = ("seed", "seed2", "Seed0", "Seed1")
-
 
 class RandomPrimitive(RegisteredPrimitive):
-    """Supplies the input `generator`: the global one, or its own if it has a seed above 0."""
+    """Supplies the input `generator`: the global one, or its own if it has a seed above 0.
+
+    As in MindSpore, `seed` counts only where `seed2` is 0.
+    """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -23,12 +24,13 @@ class RandomPrimitive(RegisteredPrimitive):
 
     def _seeds(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[int, ...]:
         if self._seed_position is None:
-            return tuple(self.attrs[name] for name in _SEEDS if name in self.attrs)
+            get = self.attrs.get
+            return get("seed2") or get("seed", 0), get("Seed0", 0), get("Seed1", 0)
         seed = kwargs.get("seed", (*args[self._seed_position :], 0)[0])
-        return (seed,) if isinstance(seed, int) else ()
+        return (seed if isinstance(seed, int) else 0,)
 
     def _generator(self, seeds: tuple[int, ...]) -> Tensor:
-        if max(seeds, default=0) <= 0:
+        if max(seeds) <= 0:
             return shared[0]
         if seeds not in self._generators:
             key = first_key(*seeds)
