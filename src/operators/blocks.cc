@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "operators/families.h"
+#include "operators/images.h"
 #include "operators/indices.h"
 
 namespace porcini {
@@ -112,6 +113,40 @@ Operator with_batch(std::string_view name, const char* doc, const Parameter& siz
   };
 }
 
+/// `rates` names the attribute that gives the dilation, if there is one.
+Operator patches(std::string_view name, int64_t rank, std::string_view size,
+                 std::string_view rates) {
+  const auto sliding_of = [=](const Call& call) {
+    call.choice("padding", {"valid", "same"});
+    Sliding sliding = Sliding::plain(extents(call, size, rank), extents(call, "strides", rank));
+    if (!rates.empty()) sliding.dilation = extents(call, rates, rank);
+    return sliding;
+  };
+  const Takes each_axis = Takes::integer | Takes::integers;
+  std::vector<Parameter> attributes{{size, each_axis}, {"strides", each_axis}};
+  if (!rates.empty()) attributes.push_back({rates, each_axis});
+  attributes.push_back({"padding", Takes::string, "valid"});
+  return {
+      .name = name,
+      .doc = text("Moves what a window sees at each of its places along the last ", rank,
+                  " axes to the channels. `padding` is 'valid', or 'same' for zeros."),
+      .attributes = attributes,
+      .inputs = {{"input_x"}},
+      .validate = sliding_of,
+      .body = [=](const Call& call) -> Values {
+        const Value x = image(call, "input_x", rank, dtypes::all);
+        Sliding sliding = sliding_of(call);
+        if (call.choice("padding", {"valid", "same"}) == "same") pad_to_same(x.shape(), sliding);
+        const Value seen = windows(x, sliding);
+        Dims order = first_axes(seen.rank());
+        std::rotate(order.begin() + channel_axis, order.end() - rank, order.end());
+        Shape shape(seen.shape().begin(), seen.shape().end() - rank);
+        shape[channel_axis] *= element_count(sliding.size);
+        return {reshape(transpose(seen, order), shape)};
+      },
+  };
+}
+
 }  // namespace
 
 void define_blocks(Registry& registry) {
@@ -128,6 +163,8 @@ void define_blocks(Registry& registry) {
                                 "As SpaceToBatch, with `block_shape` over the last axes.", any,
                                 "paddings"));
   registry.push_back(with_batch("BatchToSpaceND", "Undoes SpaceToBatchND.", any, "crops"));
+  registry.push_back(patches("ExtractImagePatches", 2, "ksizes", "rates"));
+  registry.push_back(patches("ExtractVolumePatches", 3, "kernel_size", ""));
 }
 
 }  // namespace porcini

@@ -54,6 +54,17 @@ Dims extents(const Call& call, std::string_view name, int64_t rank) {
   return values;
 }
 
+void pad_to_same(const Shape& shape, Sliding& sliding) {
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
+    const int64_t extent = shape[2 + axis];
+    const int64_t stride = sliding.stride[axis];
+    const int64_t needed = (ceil_div(extent, stride) - 1) * stride + sliding.span(axis) - extent;
+    const int64_t total = std::max<int64_t>(needed, 0);
+    sliding.before[axis] = total / 2;
+    sliding.after[axis] = total - total / 2;
+  }
+}
+
 void set_padding(const Call& call, std::string_view amounts, const Shape& shape, Sliding& sliding) {
   const std::string_view mode = amounts.empty() ? call.choice("pad_mode", {"valid", "same"})
                                                 : call.choice("pad_mode", {"valid", "same", "pad"});
@@ -63,13 +74,10 @@ void set_padding(const Call& call, std::string_view amounts, const Shape& shape,
                text("an int from 0 to 2^31, or ", 2 * sliding.rank(), " of them"));
   call.require(amounts, mode == "pad" || std::ranges::max(pads) == 0,
                "0, unless 'pad_mode' is 'pad'");
+  if (mode == "same") return pad_to_same(shape, sliding);
   for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
-    const int64_t extent = shape[2 + axis];
-    const int64_t stride = sliding.stride[axis];
-    const int64_t needed = (ceil_div(extent, stride) - 1) * stride + sliding.span(axis) - extent;
-    const int64_t total = mode == "same" ? std::max<int64_t>(needed, 0) : 0;
-    sliding.before[axis] = pads[2 * axis] + total / 2;
-    sliding.after[axis] = pads[2 * axis + 1] + total - total / 2;
+    sliding.before[axis] = pads[2 * axis];
+    sliding.after[axis] = pads[2 * axis + 1];
   }
 }
 

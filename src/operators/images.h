@@ -23,9 +23,12 @@ Value in_data_format(const Call& call, Value x);
 /// them.
 Dims extents(const Call& call, std::string_view name, int64_t rank);
 
-/// Sets the padding for images of `shape`, by `pad_mode`: none for 'valid'; for 'same' what leaves
-/// `ceil(extent / stride)` places, the odd entry last; for 'pad' what the attribute `amounts` says,
-/// which is an int or a pair of ints for each axis.
+/// Sets the padding that leaves images of `shape` `ceil(extent / stride)` places, the odd entry
+/// last.
+void pad_to_same(const Shape& shape, Sliding& sliding);
+
+/// Sets the padding by `pad_mode`: none for 'valid', that for 'same', and for 'pad' what the
+/// attribute `amounts` says, which is an int or a pair of ints for each axis.
 void set_padding(const Call& call, std::string_view amounts, const Shape& shape, Sliding& sliding);
 
 }  // namespace porcini

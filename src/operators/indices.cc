@@ -89,14 +89,14 @@ int64_t count_input(const Call& call, std::string_view name, int64_t least) {
   return count;
 }
 
-Margins margins_input(const Call& call, std::string_view name, std::optional<int64_t> rank) {
+Margins margins_input(const Call& call, std::string_view name, int64_t rank) {
   Margins margins;
   for (const auto& [before, after] : call.pairs(name)) {
     call.require(name, before >= 0 && after >= 0, "counts of 0 or more");
     margins.before.push_back(before);
     margins.after.push_back(after);
   }
-  if (rank) call.require(name, rank_of(margins.before) == rank, text(*rank, " pairs"));
+  call.require(name, rank_of(margins.before) == rank, text(rank, " pairs"));
   return margins;
 }
 

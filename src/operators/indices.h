@@ -58,8 +58,8 @@ struct Margins {
   Dims before;
   Dims after;
 };
-/// The pairs `name`, none negative: one for each of `rank` axes, if that is given.
-Margins margins_input(const Call& call, std::string_view name, std::optional<int64_t> rank);
+/// The pairs `name`, none negative: one for each of `rank` axes.
+Margins margins_input(const Call& call, std::string_view name, int64_t rank);
 /// What the margins, which came from `name`, leave of `shape`.
 Window within_margins(const Call& call, std::string_view name, const Margins& margins,
                       const Shape& shape);

@@ -64,7 +64,6 @@ void define_padding(Registry& registry) {
       .doc = "Adds `paddings[i][0]` zeros before axis i, and `paddings[i][1]` after it.",
       .attributes = {paddings},
       .inputs = {{"input_x"}},
-      .validate = [](const Call& call) { margins_input(call, "paddings", std::nullopt); },
       .body = pad_input,
   });
   registry.push_back({

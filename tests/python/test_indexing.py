@@ -68,8 +68,8 @@ def test_random_subscripts(seed):
     "index",
     [
         True,
-        False,
-        (1, False, ...),
+        np.False_,
+        (1, np.False_, ...),
         (True, slice(None), [0, 2]),
         [],
         np.int8(-1),
@@ -87,6 +87,11 @@ def test_particular_subscripts(index):
     x = ramp(3, 4)
     got = run(lambda x: (x[index], assigned(x, index, -1)), x)
     assert_same(got, (x[index], assigned(x, index, -1)))
+
+
+def test_false_cannot_be_read_and_assigns_nothing():
+    assert "False" in refusal(IndexError, lambda x: x[0, False], ramp(2))
+    assert_same(run(lambda x: assigned(x, (0, False), 5), ramp(2)), ramp(2))
 
 
 def test_indices_that_the_graph_computes():

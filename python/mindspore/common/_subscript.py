@@ -49,7 +49,10 @@ def _converted(entries: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def read(x: "Tensor", entries: tuple[Any, ...]) -> "Tensor":
-    return apply("Tensor.__getitem__", x, _converted(entries))
+    converted = _converted(entries)
+    if converted is not entries and any(entry is False for entry in entries):
+        raise IndexError("Tensor: an index is False; expected True, which adds an axis.")
+    return apply("Tensor.__getitem__", x, converted)
 
 
 def _write(x: "Tensor", entries: tuple[Any, ...], value: Any) -> None:

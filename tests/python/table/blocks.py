@@ -18,6 +18,12 @@ def unfolded(x, high, wide, axis):
     return y
 
 
+def patches(x, spans, strides, last_rate):
+    seen = np.lib.stride_tricks.sliding_window_view(x, spans, range(2, x.ndim))
+    seen = seen[tuple(slice(None, None, each) for each in (1, 1, *strides))][..., ::last_rate]
+    return np.concatenate([seen[(..., *at)] for at in np.ndindex(seen.shape[x.ndim :])], 1)
+
+
 EDGES = (1, 0), (2, 1)
 
 
@@ -41,5 +47,15 @@ ROWS = [
         ops.BatchToSpaceND((3, 2), EDGES),
         lambda x: cropped(unfolded(x, 3, 2, 0)),
         values(12, 3, 2, 5),
+    ),
+    row(
+        ops.ExtractImagePatches((1, 1, 2, 3), (1, 1, 2, 1), (1, 1, 1, 2), "same"),
+        lambda x: patches(np.pad(x, ((0, 0), (0, 0), (0, 1), (2, 2))), (2, 5), (2, 1), 2),
+        values(2, 3, 5, 4),
+    ),
+    row(
+        ops.ExtractVolumePatches(2, (1, 2, 1), "VALID"),
+        lambda x: patches(x, (2, 2, 2), (1, 2, 1), 1),
+        values(2, 3, 3, 5, 4),
     ),
 ]

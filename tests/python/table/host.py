@@ -50,4 +50,10 @@ ROWS = [
         lambda a, b: np.histogram2d(a, b, range(3))[0].astype("int32"),
         *(indices(2, 9), indices(2, 9)),
     ),
+    row(
+        ops.ConcatOffset(2, -1),
+        lambda *_: ((0, 0), (0, 4)),
+        [values(3, 4), values(3, 2)],
+        gradient="the result is no tensor",
+    ),
 ]

@@ -266,12 +266,16 @@ class Dataset:
     def num_classes(self) -> int | None:
         return len(self.get_class_indexing()) or None
 
+    def set_dynamic_columns(self, columns: Any = None) -> None:
+        """It has no effect: any column may change its shape, and a graph is compiled for each."""
+        if not isinstance(columns, dict):
+            raise TypeError(f"set_dynamic_columns: 'columns' is {columns!r}; expected a dict.")
+
     bucket_batch_by_length = refusal("Dataset.bucket_batch_by_length")
     device_que = refusal("Dataset.device_que")
     dynamic_min_max_shapes = refusal("Dataset.dynamic_min_max_shapes")
     flat_map = refusal("Dataset.flat_map")
     save = refusal("Dataset.save")
-    set_dynamic_columns = refusal("Dataset.set_dynamic_columns")
     sync_update = refusal("Dataset.sync_update")
     sync_wait = refusal("Dataset.sync_wait")
     to_device = refusal("Dataset.to_device")

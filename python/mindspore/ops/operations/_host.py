@@ -5,13 +5,14 @@ from itertools import zip_longest
 from typing import Any
 
 from mindspore.common import dtype as mstype
-from mindspore.common._checks import require, require_dtype, require_tensors, require_type
+from mindspore.common._checks import axis_of, require, require_dtype, require_tensors, require_type
 from mindspore.common._operators import apply
 from mindspore.common.sparse_tensor import Sparse
 from mindspore.common.tensor import Tensor
 from mindspore.ops.primitive import Primitive
 
 __all__ = [
+    "ConcatOffset",
     "ConfusionMatrix",
     "DType",
     "DynamicBroadcastGradientArgs",
@@ -185,6 +186,22 @@ class DynamicBroadcastGradientArgs(_HostPrimitive):
         require(self.name, fits, "shapes that broadcast together", s0=s0, s1=s1)
         first, second = ([i for i, pair in enumerate(pairs) if pair[side] == 1] for side in (0, 1))
         return Tensor(first, mstype.int64), Tensor(second, mstype.int64)
+
+
+class ConcatOffset(_HostPrimitive):
+    """For each of `N` tensors, the coordinates at which Concat along `axis` would start it."""
+
+    def __init__(self, N: int = 2, axis: int = 0) -> None:  # noqa: N803
+        super().__init__(N=N, axis=axis)
+
+    def __call__(self, input_x: Sequence[Tensor]) -> tuple[tuple[int, ...], ...]:
+        parts = self._checked(input_x, tuple | list, "a tuple or list of Tensors")
+        offsets, start = [], 0
+        for shape in (self._tensor(part).shape for part in parts):
+            axis = axis_of(self.name, self.axis, len(shape))
+            offsets.append(tuple(start if i == axis else 0 for i in range(len(shape))))
+            start += shape[axis]
+        return tuple(offsets)
 
 
 class ConfusionMatrix(_HostPrimitive):
