@@ -63,6 +63,27 @@ TEST(Trace, AFunctionWritesItsParametersOnlyWhenItRuns) {
   EXPECT_EQ(numbers_of(total.array()), (Numbers{2, 4}));
 }
 
+TEST(Trace, GuardsCutAFunctionIntoBranchesThatAreTracedOnce) {
+  const auto branches = std::make_shared<Branches>();
+  int traces = 0;
+  const auto double_up_to_ten = [&](double start) {
+    Walk walk(branches, {vector_of({start})});
+    if (!walk.replay()) {
+      Trace trace({}, &walk);
+      Tensor x = trace.add_argument(walk.arguments()[0].type());
+      while (numbers_of(trace.read(call("Less", {x, Scalar(10.0)})).array())[0] != 0) {
+        x = call("Add", {x, x});
+      }
+      EXPECT_EQ(trace.finish({x}, ++traces), nullptr);
+    }
+    return numbers_of(walk.finish().second[0].array())[0];
+  };
+  for (const auto& [start, end] : {std::pair(3, 12), {1, 16}, {4, 16}, {11, 11}, {1, 16}}) {
+    EXPECT_EQ(double_up_to_ten(start), end);
+  }
+  EXPECT_EQ(traces, 3);
+}
+
 TEST(Tape, DifferentiatesItsOwnWayBack) {
   const Tensor x = vector_of({2, 3});
   const Tensor ones = vector_of({1, 1});

@@ -201,3 +201,30 @@ def test_jet_and_derivative():
     np.testing.assert_allclose(series.asnumpy(), np.outer([2, 7], np.exp([0.5, 1])), rtol=1e-5)
     with pytest.raises(ValueError, match="jet: 'series'"):
         ops.jet(ops.exp, x, x)
+
+
+@both_modes
+def test_recomputation_draws_the_same_mask():
+    net = nn.SequentialCell(nn.Dropout(0.5), Apply(ops.square)).set_train().set_grad()
+    net.recompute()
+    y, dx = Apply(lambda x: (net(x), ops.grad(net)(x)))(Tensor(np.ones(64, np.float32)))
+    assert set(y.asnumpy()) == {0, 4}
+    assert_same(dx, 2 * y.asnumpy())
+
+
+@both_modes
+@pytest.mark.parametrize("level", ["O2", "O3"])
+def test_a_half_precision_step_follows_the_float32_one(level):
+    ms.set_seed(0)
+    x, label = Tensor(np.sin(ramp(4, 2, 5, 5))), Tensor(np.cos(ramp(4, 2)))
+    layers = nn.Conv2d(2, 3, 3), nn.BatchNorm2d(3), nn.Tanh(), nn.Flatten(), nn.Dense(75, 2)
+    nets = nn.SequentialCell(*layers), copy.deepcopy(nn.SequentialCell(*layers))
+    for net, own in zip(nets, ("O0", level), strict=True):
+        optimizer = nn.Momentum(net.trainable_params(), 0.01, 0.9)
+        step = amp.build_train_network(net, optimizer, nn.MSELoss(), own, loss_scale_manager=None)
+        for _ in range(3):
+            step(x, label)
+    assert nets[1].set_train(False)(x).dtype is ms.float16
+    for exact, mixed in zip(*(net.get_parameters() for net in nets), strict=True):
+        assert mixed.dtype is ms.float32
+        np.testing.assert_allclose(mixed.asnumpy(), exact.asnumpy(), atol=2e-3)

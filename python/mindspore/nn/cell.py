@@ -209,6 +209,14 @@ class Cell:
         self._cells[child_name] = child_cell
 
     @property
+    def _phase(self) -> str:
+        return self.phase
+
+    @_phase.setter
+    def _phase(self, phase: str) -> None:
+        self.phase = phase
+
+    @property
     def cls_name(self) -> str:
         return type(self).__name__
 

@@ -46,7 +46,11 @@ def _described(value: Any) -> dict[str, Any]:
     """An input as MindSpore's inference sees it."""
     if isinstance(value, Tensor):
         known = None if value._is_traced else value
-        return {"shape": list(value.shape), "dtype": value.dtype, "value": known}
+        return {
+            "shape": list(value.shape),
+            "dtype": mstype.tensor_type(value.dtype),
+            "value": known,
+        }
     if isinstance(value, tuple | list):
         items = [_described(item) for item in value]
         tracks = {key: tuple(item[key] for item in items) for key in ("shape", "dtype")}
@@ -54,10 +58,15 @@ def _described(value: Any) -> dict[str, Any]:
     return {"shape": [], "dtype": mstype._as_type(type(value)), "value": value}
 
 
+def _element_type(name: str, dtype: Any) -> mstype.Type:
+    is_of_tensor = isinstance(dtype, mstype.TensorType)
+    return mstype._checked(name, dtype.element_type() if is_of_tensor else dtype)
+
+
 def _result_types(name: str, shapes: Any, dtypes: Any) -> _Types:
     try:
         pairs = zip(dtypes, shapes, strict=True) if _is_sequence(dtypes) else [(dtypes, shapes)]
-        return [(mstype._checked(name, dtype), tuple(map(int, shape))) for dtype, shape in pairs]
+        return [(_element_type(name, dtype), tuple(map(int, shape))) for dtype, shape in pairs]
     except (TypeError, ValueError):
         raise TypeError(
             f"{name}: the inferred shape is {shapes!r} and the dtype {dtypes!r}; expected one of "

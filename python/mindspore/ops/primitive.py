@@ -132,7 +132,7 @@ class _UsersPrimitive(Primitive):
             def call(self: Primitive, /, *args: Any, **kwargs: Any) -> Any:
                 return _defined.call(self, args, functools.partial(implementation, self, **kwargs))
 
-            cls.__call__ = call  # type: ignore[method-assign]
+            cls.__call__ = call  # type: ignore[assignment, method-assign]
 
 
 class PrimitiveWithInfer(_UsersPrimitive):

@@ -26,7 +26,7 @@ def _jet(function: _Function, primals: tuple[Tensor, ...], series: tuple[Tensor,
     one = Tensor(1, primals[0].dtype)
 
     def along_curve(t: Tensor) -> Any:
-        def point(x: Tensor, derivatives: Tensor) -> Tensor:
+        def point(x: Tensor, derivatives: Tensor) -> Any:
             offset: Any = 0
             for order in range(len(derivatives), 0, -1):
                 offset = (offset + derivatives[order - 1] / math.factorial(order)) * t
