@@ -128,6 +128,7 @@ void bind_operators(nb::module_& module) {
            [](Instance& self, const nb::dict& kwargs) {
              OperatorInstance changed = instantiate(self.definition(), nb::tuple(), kwargs);
              changed.strategy = self.strategy;
+             changed.out_strategy = self.out_strategy;
              self = {std::move(changed), self.is_recomputed};
            })
       .def_prop_ro("_attributes",
@@ -142,10 +143,11 @@ void bind_operators(nb::module_& module) {
       .def_rw("_is_recomputed", &Instance::is_recomputed)
       .def(
           "_set_strategy",
-          [](Instance& self, std::optional<Strategy> strategy) {
-            self.strategy = std::move(strategy);
+          [](Instance& self, std::optional<Strategy> in, std::optional<Strategy> out) {
+            self.strategy = std::move(in);
+            self.out_strategy = std::move(out);
           },
-          "strategy"_a.none());
+          "in_strategy"_a.none(), "out_strategy"_a.none() = nb::none());
 }
 
 }  // namespace porcini::bindings

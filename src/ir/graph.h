@@ -22,6 +22,14 @@ struct Origin {
   std::string location = {};
   /// What the user asked for with `shard()`.
   std::optional<Strategy> strategy = {};
+  std::optional<Strategy> out_strategy = {};
+  /// The `pipeline_stage` of the innermost cell that has one.
+  std::optional<int> stage = {};
+  /// Only a gradient's call has these: the positions, among its operands and then its results, of
+  /// each gradient and of what that is the gradient of.
+  std::vector<std::pair<int, int>> twins = {};
+  /// The ids of the call's results, in the graph that was traced.
+  std::vector<int> results = {};
 };
 
 /// One result of a node.

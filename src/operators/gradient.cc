@@ -35,6 +35,16 @@ OperatorInstance OperatorInstance::gradient(const Sequence& inputs,
     derived.key_.append(flags->begin(), flags->end());
   }
 
+  const auto seeds = static_cast<int>(std::ranges::count(activity.results, true));
+  const auto operands = static_cast<int>(activity.operands.size());
+  const auto results = static_cast<int>(activity.results.size());
+  for (int i = 0, seed = 0; i < results; ++i) {
+    if (activity.results[i]) derived.twins.emplace_back(seed++, seeds + operands + i);
+  }
+  for (int i = 0, found = seeds + operands + results; i < operands; ++i) {
+    if (activity.operands[i]) derived.twins.emplace_back(found++, seeds + i);
+  }
+
   // The body is built again. What the gradient does not need of it is never run.
   derived.derived_body_ = [forward = *this, inputs, activity](const Values& all) {
     const auto first = all.begin() + std::ranges::count(activity.results, true);

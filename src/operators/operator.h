@@ -112,7 +112,10 @@ class OperatorInstance {
   /// the gradients of the active operands.
   OperatorInstance gradient(const Sequence& inputs, const Activity& activity) const;
 
+  /// These go to the `Origin` of each call.
   std::optional<Strategy> strategy;
+  std::optional<Strategy> out_strategy;
+  std::vector<std::pair<int, int>> twins;
 
  private:
   const Operator* definition_;

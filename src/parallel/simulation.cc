@@ -1,5 +1,10 @@
 #include "parallel/simulation.h"
 
+#include <algorithm>
+#include <map>
+#include <queue>
+
+#include "core/error.h"
 #include "ir/rewrite.h"
 #include "parallel/partition.h"
 #include "primitives/collectives.h"
@@ -8,11 +13,48 @@
 namespace porcini::parallel {
 namespace {
 
+/// The parts that are on their way from one rank to another.
+class Network {
+ public:
+  void send(const Collective& collective, int64_t rank, Value x) {
+    const Ranks targets = collective.targets();
+    for (size_t i = 0; i < targets.size(); ++i) {
+      queues_[{rank, targets[i]}].push(collective.part(x, i));
+    }
+  }
+
+  /// Nothing, while a part has yet to be sent.
+  std::optional<Values> receive(const Collective& collective, int64_t rank) {
+    const Ranks sources = collective.sources();
+    const auto is_late = [&](int64_t source) { return queues_[{source, rank}].empty(); };
+    if (std::ranges::any_of(sources, is_late)) return std::nullopt;
+    Values parts;
+    for (const int64_t source : sources) {
+      parts.push_back(queues_[{source, rank}].front());
+      queues_[{source, rank}].pop();
+    }
+    return parts;
+  }
+
+  /// Ranks that get the same parts share the work.
+  Value combine(const Collective& collective, const Values& parts) {
+    std::vector<int> ids;
+    for (const Value part : parts) ids.push_back(part.id());
+    const auto [entry, is_new] = combined_.try_emplace({collective.describe(), ids});
+    if (is_new) entry->second = collective.combine(parts);
+    return entry->second;
+  }
+
+ private:
+  std::map<std::pair<int64_t, int64_t>, std::queue<Value>> queues_;
+  std::map<std::pair<std::string, std::vector<int>>, Value> combined_;
+};
+
 /// Copies one rank's program into the common graph, a stretch at a time.
 class Runner {
  public:
   Runner(const Plan& plan, int64_t rank, Graph& common)
-      : common_(common), program_(partition(plan, rank)), values_(*program_) {
+      : rank_(rank), common_(common), program_(partition(plan, rank)), values_(*program_) {
     for (size_t i = 0; i < common.inputs().size(); ++i) {
       const Value global = plan.graph.inputs()[i];
       const Tile tile = tile_of(global.shape(), plan.shardings[global], rank);
@@ -20,53 +62,51 @@ class Runner {
     }
   }
 
-  /// Returns the collective at which the rank now waits, or null at its end.
-  const Collective* run_until_collective() {
-    for (; next_ < program_->nodes().size(); ++next_) {
-      const Node& node = current();
-      common_.origin = node.origin;
-      if (const auto* collective = dynamic_cast<const Collective*>(node.primitive.get())) {
-        return collective;
-      }
-      if (node.as<Input>() == nullptr)
-        values_.set(node, replicate(common_, node, values_[node.inputs]));
-    }
-    return nullptr;
+  /// Goes on until it must wait for another rank. Returns whether it got any further.
+  bool run(Network& network) {
+    const std::pair before{next_, has_sent_};
+    while (!has_ended() && take_step(program_->nodes()[next_], network)) ++next_;
+    return before != std::pair{next_, has_sent_};
   }
 
-  Value contribution() const { return values_[current().inputs[0]]; }
-
-  void receive(Value result) {
-    values_[current().result()] = result;
-    ++next_;
-  }
-
+  bool has_ended() const { return next_ == program_->nodes().size(); }
   Value output(size_t index) const { return values_[program_->outputs[index]]; }
 
  private:
-  const Node& current() const { return program_->nodes()[next_]; }
+  bool take_step(const Node& node, Network& network) {
+    if (node.as<Input>() != nullptr) return true;
+    common_.origin = node.origin;
+    const Collective* collective = as_collective(node);
+    if (collective == nullptr) {
+      values_.set(node, replicate(common_, node, values_[node.inputs]));
+      return true;
+    }
+    if (!has_sent_) network.send(*collective, rank_, values_[node.inputs[0]]);
+    const std::optional<Values> parts = network.receive(*collective, rank_);
+    has_sent_ = !parts;
+    if (!parts) return false;
+    for (const Value result : node.results()) {
+      values_[result] = result.index == 0 && !parts->empty() ? network.combine(*collective, *parts)
+                                                             : full(common_, result.type(), 0);
+    }
+    return true;
+  }
 
+  int64_t rank_;
   Graph& common_;
   std::unique_ptr<Graph> program_;
   ValueMap<Value> values_;
   size_t next_ = 0;
+  bool has_sent_ = false;
 };
 
-/// Runs every rank up to and through the next collective. Returns false once they have all ended.
-bool run_round(std::vector<Runner>& runners) {
-  std::vector<const Collective*> waiting;
-  waiting.reserve(runners.size());
-  for (Runner& runner : runners) waiting.push_back(runner.run_until_collective());
-  if (waiting[0] == nullptr) return false;
-  for (int64_t rank = 0; rank < std::ssize(runners); ++rank) {
-    const Ranks& group = waiting[rank]->group;
-    if (group[0] != rank) continue;
-    Values contributions;
-    for (const int64_t peer : group) contributions.push_back(runners[peer].contribution());
-    const Value result = waiting[rank]->combine(contributions);
-    for (const int64_t peer : group) runners[peer].receive(result);
+void run_all(std::vector<Runner>& runners) {
+  Network network;
+  while (!std::ranges::all_of(runners, &Runner::has_ended)) {
+    bool has_moved = false;
+    for (Runner& runner : runners) has_moved |= runner.run(network);
+    if (!has_moved) fail(ErrorKind::runtime, "the ranks' programs wait for each other forever.");
   }
-  return true;
 }
 
 /// Joins the tiles that differ from `rank`'s only from dimension `axis` on.
@@ -87,8 +127,7 @@ std::unique_ptr<Graph> simulation(const Plan& plan, int own_outputs, int64_t ran
   std::vector<Runner> runners;
   runners.reserve(plan.ranks);
   for (int64_t each = 0; each < plan.ranks; ++each) runners.emplace_back(plan, each, *common);
-  while (run_round(runners)) {
-  }
+  run_all(runners);
 
   common->origin = nullptr;
   for (int i = 0; i < std::ssize(plan.outputs); ++i) {

@@ -1,6 +1,7 @@
 #include "runtime/trace.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "core/error.h"
@@ -70,11 +71,26 @@ Trace::Binding& Trace::binding_of(const Tensor& tensor) {
   return bindings_.insert_or_assign(tensor.identity(), std::move(binding)).first->second;
 }
 
-void Trace::enter_call(Origin origin, const std::vector<std::string>& names, Values& operands) {
-  graph_->origin = std::make_shared<Origin>(std::move(origin));
+Origin& Trace::enter_call(Origin origin, const std::vector<std::string>& names, Values& operands) {
+  origin.stage = stage;
+  const auto shared = std::make_shared<Origin>(std::move(origin));
+  graph_->origin = shared;
   for (size_t i = 0; i < operands.size(); ++i) {
     operands[i] = graph_->add<Enter>({operands[i]}, names[i]).result();
   }
+  return *shared;
+}
+
+// No two results are one value, so that a plan can treat each in its own way.
+Tensors Trace::leave_call(Origin& origin, const Values& results) {
+  Tensors tensors;
+  std::unordered_set<int> seen;
+  for (Value value : results) {
+    if (!seen.insert(value.id()).second) value = graph_->add<StopGradient>({value}).result();
+    origin.results.push_back(value.id());
+    tensors.push_back(stand_in(value));
+  }
+  return tensors;
 }
 
 Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
@@ -86,16 +102,16 @@ Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Te
                            ? binding_of(*tensor).value
                            : graph_->add<Number>({}, std::get<Scalar>(operand)).result());
   }
-  enter_call({op.name(), location(), op.strategy}, op.operand_names(inputs.arguments), operands);
+  Origin& origin = enter_call({op.name(), location(), op.strategy, op.out_strategy, {}, op.twins},
+                              op.operand_names(inputs.arguments), operands);
 
   const Values values = op.apply(*graph_, inputs.arguments, operands);
-  Tensors results;
-  for (const Value value : values) results.push_back(stand_in(value));
+  Tensors results = leave_call(origin, values);
   size_t next = values.size() - targets.size();
   for (const Tensor& target : targets) {
     Binding& binding = binding_of(target);
     if (target.is_parameter() && !binding.is_defined) closure_.written.push_back(target);
-    binding.value = values[next];
+    binding.value = binding_of(results[next]).value;
     binding.version = results[next++].version();
     binding.is_defined = true;
   }
@@ -110,12 +126,10 @@ Tensors Trace::record(const std::string& name, Callback::Function function, cons
     names.push_back(text("inputs[", values.size(), ']'));
     values.push_back(binding_of(operand).value);
   }
-  enter_call({name, location()}, names, values);
+  Origin& origin = enter_call({name, location()}, names, values);
   const Node& node =
       graph_->add<Callback>(values, std::move(function), std::move(results), graph_->value_count());
-  Tensors tensors;
-  for (const Value value : node.results()) tensors.push_back(stand_in(value));
-  return tensors;
+  return leave_call(origin, node.results());
 }
 
 Tensor Trace::read(const Tensor& tensor) {

@@ -49,6 +49,9 @@ class Trace {
   /// has reached a new `ending` instead. The trace is of no use after that.
   std::shared_ptr<Function> finish(const Tensors& results, int ending = 0);
 
+  /// The pipeline stage of the calls from now on.
+  std::optional<int> stage;
+
  private:
   struct Binding {
     /// Held so that its address is not reused.
@@ -63,7 +66,8 @@ class Trace {
   Binding& binding_of(const Tensor& tensor);
   Tensor stand_in(Value value);
   std::string location() const { return locate_ ? locate_() : ""; }
-  void enter_call(Origin origin, const std::vector<std::string>& names, Values& operands);
+  Origin& enter_call(Origin origin, const std::vector<std::string>& names, Values& operands);
+  Tensors leave_call(Origin& origin, const Values& results);
 
   std::function<std::string()> locate_;
   Walk* walk_;
