@@ -26,6 +26,14 @@ Value mean(Value x, const Dims& axes) {
 
 Dims axes_besides(Value x, int64_t axis) { return splice(first_axes(x.rank()), axis, {}); }
 
+void require_positive(const Call& call, std::string_view name) {
+  call.require(name, call.real(name) > 0, "a positive float");
+}
+
+void require_fraction(const Call& call, std::string_view name) {
+  call.require(name, call.real(name) >= 0 && call.real(name) <= 1, "from 0 to 1");
+}
+
 Dims image_size(const Call& call, std::string_view name) {
   Dims size = call.integers(name);
   call.require(name, size.size() == 2 && size[0] > 0 && size[1] > 0, "two positive ints");

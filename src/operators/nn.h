@@ -23,6 +23,8 @@ Value mean(Value x, const Dims& axes);
 /// All the axes of `x` but that one.
 Dims axes_besides(Value x, int64_t axis);
 
+void require_positive(const Call& call, std::string_view name);
+void require_fraction(const Call& call, std::string_view name);
 /// The argument `name`: a height and a width.
 Dims image_size(const Call& call, std::string_view name);
 

@@ -6,7 +6,9 @@
 // clang-format off
 #define PORCINI_FAMILIES(X) \
   X(activations) \
+  X(alignments) \
   X(arithmetic) \
+  X(batch_statistics) \
   X(blocks) \
   X(boxes) \
   X(classification) \
@@ -21,7 +23,9 @@
   X(gathering) \
   X(indexing) \
   X(joining) \
+  X(layerwise_updates) \
   X(linalg) \
+  X(losses) \
   X(normalization) \
   X(norms) \
   X(ordering) \
@@ -29,8 +33,11 @@
   X(pointwise_gradients) \
   X(pooling) \
   X(products) \
+  X(quantization) \
   X(recurrent) \
   X(reductions) \
+  X(regions) \
+  X(resize) \
   X(rows) \
   X(sampling) \
   X(scans) \
@@ -40,7 +47,9 @@
   X(shapes) \
   X(sparse) \
   X(special) \
+  X(updates) \
   X(vectors) \
+  X(warping) \
   /* In alphabetical order. */
 // clang-format on
 

@@ -130,7 +130,7 @@ class Lowering {
   }
 
   void lower_routine(const Node& node) {
-    RoutineCall call{std::static_pointer_cast<const Routine>(node.primitive), {}, {}};
+    RoutineCall call{std::static_pointer_cast<const Routine>(node.primitive), {}, {}, node.origin};
     const auto operand = [](Value value, const Place& home) {
       return RoutineCall::Operand{home.slot, home.at.offset, value.type(), home.at.strides};
     };

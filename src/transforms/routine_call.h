@@ -26,6 +26,8 @@ struct RoutineCall {
   std::vector<Operand> inputs;
   /// Each fills its slot.
   std::vector<Operand> results;
+  /// In a traced function, the call to blame if it raises.
+  std::shared_ptr<const Origin> origin = {};
 
   /// What a run must read and write, and its arithmetic.
   int64_t bytes() const;

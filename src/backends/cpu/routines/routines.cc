@@ -4,6 +4,7 @@
 
 // clang-format off
 #define PORCINI_ROUTINE_FAMILIES(X) \
+  X(alignments) \
   X(callbacks) \
   X(edits) \
   X(iterated) \
@@ -11,6 +12,7 @@
   X(ordering) \
   X(pooling) \
   X(products) \
+  X(regions) \
   X(scan) \
   /* In alphabetical order. */
 // clang-format on
@@ -34,7 +36,7 @@ Runner find_runner(const RoutineCall& call) {
 class CompiledRoutine final : public CompiledKernel {
  public:
   explicit CompiledRoutine(const RoutineCall& call)
-      : runner_(find_runner(call)), operands_(call.inputs) {
+      : runner_(find_runner(call)), origin_(call.origin), operands_(call.inputs) {
     operands_.insert(operands_.end(), call.results.begin(), call.results.end());
   }
 
@@ -42,11 +44,13 @@ class CompiledRoutine final : public CompiledKernel {
     std::vector<std::byte*> addresses;
     addresses.reserve(operands_.size());
     for (const RoutineCall::Operand& each : operands_) addresses.push_back(each.address(slots));
-    runner_({addresses});
+    const auto run = [&] { runner_({addresses}); };
+    origin_ ? blaming(origin_->name, run) : run();
   }
 
  private:
   Runner runner_;
+  std::shared_ptr<const Origin> origin_;
   std::vector<RoutineCall::Operand> operands_;
 };
 
