@@ -37,8 +37,10 @@ std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstan
                            : graph.add<Number>({}, std::get<Scalar>(operand), numbers++).result());
   }
   graph.outputs = op.apply(graph, inputs.arguments, operands);
-  return std::make_shared<Executable>(backend, graph, arrays, numbers,
-                                      donates ? std::optional(0) : std::nullopt);
+  return blaming(op.name(), [&] {
+    return std::make_shared<Executable>(backend, graph, arrays, numbers,
+                                        donates ? std::optional(0) : std::nullopt);
+  });
 }
 
 /// In `x[i] = x[j]`, the value is a view that keeps `x` from being written in place. It is cheaper
