@@ -27,6 +27,7 @@ from mindspore.context import (
     reset_auto_parallel_context,
     set_auto_parallel_context,
     set_context,
+    set_ps_context,
 )
 from mindspore.ops import grad, jvp, value_and_grad, vjp, vmap
 from mindspore.parallel import get_algo_parameters, reset_algo_parameters, set_algo_parameters

@@ -68,10 +68,14 @@ Values sparse_cross_entropy(const Call& call) {
   const Value logs = log_probabilities(call);
   const int64_t count = logs.shape()[0];
   call.expect_shape("labels", {count});
-  const Value is_label = is_named(call.tensor("labels", dtypes::integers), 1, logs.shape()[1]);
+  const Value labels = cast(call.tensor("labels", dtypes::integers), DType::i64);
+  const Value is_label = is_named(labels, 1, logs.shape()[1]);
+  const Value is_stray = expand_dims(less(labels, 0) | less(logs.shape()[1] - 1, labels), 1);
+  const Value terms =
+      select(is_stray, std::numeric_limits<double>::quiet_NaN(), select(is_label, logs, 0));
   const Value total = call.get<bool>("is_grad")
                           ? pointwise(Op::exp, {logs}) - cast(is_label, logs.dtype())
-                          : -sum_to(select(is_label, logs, 0), {});
+                          : -sum_to(terms, {});
   return {cast(total / count, call.tensor("logits").dtype())};
 }
 
@@ -110,7 +114,7 @@ void define_classification(Registry& registry) {
   registry.push_back({
       .name = "SparseSoftmaxCrossEntropyWithLogits",
       .doc = "The mean cross-entropy of (N, C) logits and N class indices; or with `is_grad`, its "
-             "gradient.",
+             "gradient. An index out of range makes the mean NaN.",
       .attributes = {{"is_grad", Takes::boolean, false}},
       .inputs = {{"logits"}, {"labels"}},
       .body = sparse_cross_entropy,

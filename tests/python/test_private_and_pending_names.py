@@ -9,6 +9,7 @@ from mindspore import Tensor, context, ops
 from mindspore._checkparam import Rel, Validator, twice
 from mindspore.parallel._auto_parallel_context import auto_parallel_context
 from mindspore.parallel._utils import _get_device_num
+from mindspore.train.serialization import _update_param
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,12 @@ def test_a_collective_operator_refuses_only_its_call():
     operator = ops.AllReduce(ops.ReduceOp.SUM).add_prim_attr("fusion", 1)
     with pytest.raises(NotImplementedError, match="AllReduce is not implemented"):
         operator(Tensor(1.0))
+
+
+def test_update_param_loads_one_parameter_of_any_name():
+    parameter = ms.Parameter(Tensor([1, 2], ms.float32), "a")
+    _update_param(parameter, ms.Parameter(Tensor([3, 4], ms.float16), "b"))
+    assert (parameter.dtype, parameter.asnumpy().tolist()) == (ms.float32, [3, 4])
 
 
 def test_the_private_readers_see_the_parallel_context():

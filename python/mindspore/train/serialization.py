@@ -14,6 +14,7 @@ import numpy as np
 
 from mindspore import log
 from mindspore._unimplemented import unimplemented_names
+from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.train._arguments import Checker
@@ -179,3 +180,8 @@ def _finish_saving() -> None:
     for thread in threading.enumerate():
         if thread.name == _SAVING_THREAD and thread.is_alive():
             thread.join()
+
+
+def _update_param(param: Parameter, new_param: Tensor, strict_load: bool = False) -> None:
+    """Loads one parameter. Programs import this private name."""
+    restore([param], {param.name: new_param}, strict_load)

@@ -1,9 +1,6 @@
 """The loss functions. Each takes a network's outputs, `logits`, and the `labels`."""
 
-import math
 from typing import Any
-
-import numpy as np
 
 from mindspore import ops
 from mindspore.common import dtype as mstype
@@ -16,7 +13,7 @@ _REDUCTIONS = ("mean", "sum", "none")
 # It keeps the logarithm of a probability of 0 finite.
 _TINY = 1e-12
 
-_log1p = ops.Log1p()
+_softplus = ops.Softplus()
 
 
 class LossBase(Cell):
@@ -131,34 +128,29 @@ class SoftmaxCrossEntropyWithLogits(LossBase):
     def __init__(self, sparse: bool = False, reduction: str = "none") -> None:
         super().__init__(reduction)
         self.sparse = Check(self.cls_name).flag("sparse", sparse)
+        self.softmax_cross_entropy, self.one_hot = ops.SoftmaxCrossEntropyWithLogits(), ops.OneHot()
+        self.sparse_softmax_cross_entropy = ops.SparseSoftmaxCrossEntropyWithLogits()
 
-    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+    def construct(self, logits: Tensor, labels: Tensor) -> Any:
         self._check_tensors(logits, labels)
         if not logits.shape:
             raise ValueError(f"{self.cls_name}: 'logits' has shape (); expected (batch, classes).")
-        surprises = -_log_softmax(_wide(logits))
-        if self.sparse:
-            losses = self._of_classes(surprises, labels)
-        else:
-            self._check_shape(labels, logits.shape)
-            # A class that a logit of -inf rules out costs nothing unless it is labelled.
-            is_ruled_out = ops.logical_and(surprises == math.inf, labels == 0)
-            losses = (ops.select(is_ruled_out, 0.0, surprises) * labels).sum(-1)
-        return self.get_loss(losses).astype(logits.dtype, copy=False)
-
-    def _of_classes(self, surprises: Tensor, labels: Tensor) -> Any:
-        if labels.dtype not in mstype.int_type + mstype.uint_type:
+        if self.sparse and labels.dtype not in mstype.int_type + mstype.uint_type:
             raise TypeError(
                 f"{self.cls_name}: 'labels' is {labels.dtype}; with 'sparse', expected integers."
             )
-        self._check_shape(labels, surprises.shape[:-1])
-        count = surprises.shape[-1]
-        labels = labels.astype(mstype.int64, copy=False)
-        is_labelled = labels.expand_dims(-1) == Tensor(np.arange(count), mstype.int64)
-        losses = ops.select(is_labelled, surprises, 0.0).sum(-1)
-        if self.reduction != "mean":
-            return losses
-        return ops.select(ops.logical_and(labels >= 0, labels < count), losses, math.nan)
+        batch, classes = logits.shape[:-1], logits.shape[-1]
+        self._check_shape(labels, batch if self.sparse else logits.shape)
+        if len(batch) != 1:
+            logits = logits.reshape(-1, classes)
+            labels = labels.reshape(-1, *labels.shape[len(batch) :])
+        if self.sparse and self.reduction == "mean":
+            return self.sparse_softmax_cross_entropy(logits, labels)
+
+        wide = _wide(logits)
+        shares = self.one_hot(labels, classes, 1.0, 0.0) if self.sparse else labels
+        losses, _ = self.softmax_cross_entropy(wide, shares.astype(wide.dtype, copy=False))
+        return self.get_loss(losses.reshape(batch)).astype(logits.dtype, copy=False)
 
 
 class BCELoss(LossBase):
@@ -207,14 +199,3 @@ def _wide(x: Tensor) -> Tensor:
 
 def _or_one(weight: Tensor | None) -> Tensor | float:
     return 1.0 if weight is None else weight
-
-
-def _log_softmax(x: Tensor) -> Any:
-    shifted = x - ops.stop_gradient(x.max(-1, keepdims=True))
-    return shifted - ops.log(ops.exp(shifted).sum(-1, keepdims=True))
-
-
-def _softplus(x: Tensor) -> Any:
-    """`log(1 + exp(x))`. Both terms take the same side at 0, so the gradient is right there too."""
-    is_positive = x > 0
-    return ops.select(is_positive, x, 0.0) + _log1p(ops.exp(ops.select(is_positive, -x, x)))

@@ -13,6 +13,7 @@ _NAMES = (
     "NeighborExchange",
     "NeighborExchangeV2",
     "ReduceScatter",
+    "_VirtualDataset",
 )
 __all__ = ["ReduceOp"]
 
