@@ -10,7 +10,7 @@ from mindspore.ops.function.nn_func import *
 from mindspore.ops.function.parameter_func import *
 from mindspore.ops.function.pooling_func import *
 from mindspore.ops.function.python_func import *
-from mindspore.ops.function.sparse_func import *
 from mindspore.ops.function.random_func import *
+from mindspore.ops.function.sparse_func import *
 
 also_as_submodules(__name__, "debug_func")

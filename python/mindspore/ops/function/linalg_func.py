@@ -9,12 +9,13 @@ from mindspore.common._checks import axis_of, require
 from mindspore.common._methods.products import matmul
 from mindspore.common._operators import apply, as_tensor
 from mindspore.common.tensor import Tensor
+from mindspore.ops import operations as P  # noqa: N812
 from mindspore.ops.function._forwarding import function_of
 
 bmm = function_of("BatchMatMul", "input_x mat2")
 cdist = function_of("Cdist", "x y")
-matrix_determinant = function_of("MatrixDeterminant")
-log_matrix_determinant = function_of("LogMatrixDeterminant")
+matrix_determinant = P.MatrixDeterminant()
+log_matrix_determinant = P.LogMatrixDeterminant()
 
 _ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
 

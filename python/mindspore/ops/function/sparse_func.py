@@ -3,15 +3,16 @@
 from mindspore.common._checks import require_tensors, require_type
 from mindspore.common.sparse_tensor import COOTensor, CSRTensor, RowTensor
 from mindspore.common.tensor import Tensor
+from mindspore.ops import operations as P  # noqa: N812
 from mindspore.ops.function._forwarding import configured, function_of
 
 csr_mul = function_of("CSRMul", "x y")
 csr_div = function_of("CSRDiv", "x y")
 csr_mv = function_of("CSRMV", "csr_tensor dense")
 csr_reduce_sum = function_of("CSRReduceSum", "csr_tensor axis")
-csr_gather = function_of("CSRGather", "indptr indices dense sparse_shape")
-csr2coo = function_of("CSR2COO", "indptr nnz")
-coo2csr = function_of("COO2CSR", "row_indices height")
+csr_gather = P.CSRGather()
+csr2coo = P.CSR2COO()
+coo2csr = P.COO2CSR()
 
 make_row_tensor = RowTensor
 make_coo_tensor = make_sparse_tensor = COOTensor
