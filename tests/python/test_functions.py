@@ -29,7 +29,7 @@ M.resize(2, 2), V.resize((2, 3)) -> M[0].reshape(2, 2), append(V, 0).reshape(2, 
 T.narrow(-1, 1, 2) -> T[..., 1:3]
 M.masked_fill(M[0] > 0, 9) -> where(M[0] > 0, 9, M)
 V.select(V > 0, 1), round(V) -> where(V > 0, V, 1), rint(V)
-I.choose([V, -V, 1.0]) -> choose(I, [V, -V, 1.0])
+I.choose([V, -V, 1.0]), I.choose(M[..., None]) -> choose(I, [V, -V, 1.0]), choose(I, M[..., None])
 (I > 0).cumsum(), (V * 200).astype("float16").std() -> cumsum(I > 0), float16(std(V * 200))
 M @ M.T, [1.0, 2, 3] @ T -> M @ M.T, [1.0, 2, 3] @ T
 M.argmax_with_value(1, keep_dims=True) -> M.argmax(1, keepdims=True), M.max(1, keepdims=True)
@@ -151,8 +151,8 @@ def test_against_torch(case):
         (ValueError, "M.repeat([1, 2], 0)", "one count or 3"),
         (ValueError, "M.max(where=M > 0)", "'initial' is None"),
         (ValueError, "M @ M", "'x2' has shape (3, 4)"),
-        (ValueError, "T @ X[0]", "broadcast"),
-        (TypeError, "M.masked_fill(M, 0)", "'mask' has dtype Float32"),
+        (ValueError, "T @ X[0]", "BatchMatMul"),
+        (TypeError, "M.masked_fill(M, 0)", "'mask' is float32"),
         (ValueError, "clip_by_value(V[0], V)", "broadcast to ()"),
         (ValueError, "batch_dot(M, M, 0)", "the batch's"),
         (TypeError, "sequence_mask(V)", "expected integers"),

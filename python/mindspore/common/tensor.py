@@ -47,7 +47,7 @@ class Tensor(Forwarded):
         if init is not None or shape is not None:
             if input_data is not None or init is None or shape is None or dtype is None:
                 raise ValueError("Tensor: expected 'input_data', or 'init', 'shape' and 'dtype'.")
-            if not hasattr(init, "to_tensor"):
+            if isinstance(init, Tensor) or not hasattr(init, "to_tensor"):
                 raise TypeError(f"Tensor: 'init' is {init!r}; expected an Initializer.")
             input_data = init.to_tensor(shape, dtype)
         if isinstance(input_data, Tensor):

@@ -120,10 +120,8 @@ def roll(a: Any, shift: Any, axis: Axes = None) -> Tensor:
     x = asarray(a)
     if axis is None:
         return roll(x.ravel(), shift, 0).reshape(x.shape)
-    for places, each in onp.broadcast(shift, axis):
-        cut = -places % max(size(x, each), 1)
-        x = concatenate([slice_along(x, each, cut, None), slice_along(x, each, cut)], each)
-    return x
+    shifts, axes = (tuple(each.ravel().tolist()) for each in onp.broadcast_arrays(shift, axis))
+    return apply("Roll", x, shift=shifts, axis=axes)
 
 
 # Joining and splitting
@@ -213,7 +211,9 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Tensor:
 
 
 def choose(a: Any, choices: Any, mode: str = "clip") -> Tensor:
-    return asarray(a).choose(_parts("choose", choices), mode)
+    return asarray(a).choose(
+        choices if isinstance(choices, Tensor) else _parts("choose", choices), mode
+    )
 
 
 def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> Tensor:

@@ -40,7 +40,7 @@ def isscalar(element: Any) -> bool:
 def isclose(
     a: Any, b: Any, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> Tensor:
-    a, b = _promoted(a, b)
+    a, b = map(_floats, _promoted(a, b))
     return ops.isclose(a, b, rtol, atol, equal_nan)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mindspore.common import dtype as mstype
-from mindspore.common._checks import require, require_dtype
+from mindspore.common._checks import require
 from mindspore.common._operators import apply, as_tensor
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ def fill(x: Tensor, value: Any) -> Tensor:
 
 def masked_fill(input_x: Tensor, mask: Tensor, value: Any) -> Tensor:
     """`value` where `mask` is true, and the tensor's own element elsewhere."""
-    require_dtype("masked_fill", (mstype.bool_,), "Bool", mask=mask)
-    return apply("Select", mask, apply("Cast", value, input_x.dtype), input_x)
+    return apply("MaskedFill", input_x, mask, value)
 
 
 def clip(x: Tensor, xmin: Any, xmax: Any, dtype: Any = None) -> Tensor:

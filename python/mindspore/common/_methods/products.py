@@ -6,8 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from mindspore.common import dtype as mstype
 from mindspore.common._checks import require, require_tensors
 from mindspore.common._operators import apply
@@ -31,20 +29,10 @@ def matmul(x1: Tensor, x2: Tensor, dtype: Any = None) -> Tensor:
     elif x2.shape[:-2] == ():
         product = contract("matmul", x1, x2, [x1.ndim - 1], [0])
     elif x1.ndim == 1:
-        product = _batched(x1.expand_dims(0), x2).squeeze(-2)
+        product = apply("BatchMatMul", x1.expand_dims(0), x2).squeeze(-2)
     else:
-        product = _batched(x1, x2)
+        product = apply("BatchMatMul", x1, x2)
     return product if dtype is None else product.astype(dtype)
-
-
-def _batched(x1: Tensor, x2: Tensor) -> Tensor:
-    if x1.shape[:-2] != x2.shape[:-2]:
-        try:
-            batch = np.broadcast_shapes(x1.shape[:-2], x2.shape[:-2])
-        except ValueError:
-            require("matmul", False, "leading axes that broadcast", x1=x1, x2=x2)
-        x1, x2 = (x.broadcast_to(batch + x.shape[-2:]) for x in (x1, x2))
-    return apply("BatchMatMul", x1, x2)
 
 
 def contract(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
     from mindspore.common.tensor import Tensor
 
 INDEX_TYPES = mstype.int_type + mstype.uint_type
+
+
+def _common_dtype(*tensors: Tensor) -> mstype.Type:
+    """That in which the operators would compare them."""
+    empty = (apply("Zeros", 0, x.dtype) for x in tensors)
+    return functools.reduce(lambda a, b: apply("Maximum", a, b), empty).dtype
 
 
 def _position(subject: str, x: Tensor, index: Any) -> tuple[Tensor, tuple[int, ...]]:
@@ -89,15 +96,18 @@ def take(x: Tensor, indices: Any, axis: int | None = None, mode: str = "clip") -
     return apply("Gather", x, within("take", indices, extent, mode), axis)
 
 
+def _stacked(parts: list[Tensor]) -> Tensor:
+    require("choose", bool(parts), "at least one", choices=parts)
+    dtype, shape = _common_dtype(*parts), np.broadcast_shapes(*(x.shape for x in parts))
+    return apply("Stack", [as_tensor(x, dtype).broadcast_to(shape) for x in parts])
+
+
 def choose(x: Tensor, choices: Any, mode: str = "clip") -> Tensor:
     """At each position, the element of the choice that this tensor names there."""
-    options = [as_tensor(choice) for choice in choices]
-    require("choose", bool(options), "at least one", choices=choices)
+    listed = isinstance(choices, tuple | list)
+    options = _stacked([*map(as_tensor, choices)]) if listed else as_tensor(choices)
     which = within("choose", x if x.dtype in INDEX_TYPES else x.astype(int), len(options), mode)
-    chosen = options[0]
-    for number, option in enumerate(options):
-        chosen = apply("Select", which == number, option, chosen)
-    return chosen
+    return options[(which, *np.indices(options.shape[1:], sparse=True))]
 
 
 def repeat(x: Tensor, repeats: Any, axis: int | None = None) -> Tensor:
@@ -127,7 +137,7 @@ def searchsorted(x: Tensor, v: Any, side: str = "left", sorter: Any = None) -> T
         require("searchsorted", sorter.shape == x.shape, f"the shape {x.shape}", sorter=sorter)
         x = x.take(sorter)
     values = as_tensor(v)
-    common = apply("Maximum", x[:0], values.ravel()[:0]).dtype
+    common = _common_dtype(x, values)
     operands = as_tensor(x, common), as_tensor(values, common).ravel()
     found = apply("SearchSorted", *operands, out_int32=True, right=side == "right")
     return found.reshape(values.shape)

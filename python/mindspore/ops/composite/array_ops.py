@@ -1,9 +1,8 @@
 """Functions that repeat and mask."""
 
-import numpy as np
-
 from mindspore.common._checks import integer, require, require_dtype, require_tensors
 from mindspore.common._methods.selection import INDEX_TYPES
+from mindspore.common._operators import apply
 from mindspore.common.tensor import Tensor
 
 
@@ -23,4 +22,4 @@ def sequence_mask(lengths: Tensor, maxlen: int | None = None) -> Tensor:
     else:
         positive = integer("sequence_mask", "maxlen", maxlen) > 0
         require("sequence_mask", positive, "1 or more", maxlen=maxlen)
-    return Tensor(np.arange(maxlen, dtype=np.int32)) < lengths.expand_dims(-1)
+    return apply("SequenceMask", lengths, maxlen)

@@ -64,7 +64,7 @@ sort = function_of("Sort")
 top_k = function_of("TopK", "input_x k")
 unique_with_pad = P.UniqueWithPad()
 
-_SCATTER, _SEGMENTS = "input_x indices updates", "x segment_ids num_segments"
+_SEGMENTS = "x segment_ids num_segments"
 scatter_nd = P.ScatterNd()
 tensor_scatter_update = P.TensorScatterUpdate()
 tensor_scatter_add = P.TensorScatterAdd()
@@ -73,6 +73,7 @@ tensor_scatter_mul = P.TensorScatterMul()
 tensor_scatter_div = P.TensorScatterDiv()
 tensor_scatter_max = P.TensorScatterMax()
 tensor_scatter_min = P.TensorScatterMin()
+tensor_scatter_elements = function_of("ScatterElements", "input_x indices updates")
 unsorted_segment_sum = P.UnsortedSegmentSum()
 unsorted_segment_prod = function_of("UnsortedSegmentProd", _SEGMENTS)
 unsorted_segment_max = function_of("UnsortedSegmentMax", _SEGMENTS)
@@ -119,20 +120,6 @@ def index_fill(x: Tensor, dim: Any, index: Tensor, value: Any) -> Tensor:
     filled = x.copy()
     filled[(np.s_[:],) * axis_of("index_fill", dim, x.ndim, "dim") + (index,)] = value
     return filled
-
-
-def tensor_scatter_elements(
-    input_x: Tensor, indices: Tensor, updates: Tensor, axis: int = 0, reduction: str = "none"
-) -> Any:
-    """The inverse of `gather_elements`: updates replace elements ("none") or "add" to them."""
-    subject = "tensor_scatter_elements"
-    require(subject, reduction in ("none", "add"), "'none' or 'add'", reduction=reduction)
-    axis = axis_of(subject, axis, input_x.ndim)
-    grid = [Tensor(each, indices.dtype) for each in np.indices(indices.shape, sparse=True)]
-    grid[axis] = select(indices < 0, indices + input_x.shape[axis], indices)
-    positions = stack([each.broadcast_to(indices.shape) for each in grid], -1)
-    scatter = tensor_scatter_add if reduction == "add" else tensor_scatter_update
-    return scatter(input_x, positions, updates)
 
 
 def unique(x: Tensor) -> tuple[Tensor, Tensor]:

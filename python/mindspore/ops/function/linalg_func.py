@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mindspore.common._checks import axis_of, require
+from mindspore.common._checks import require
 from mindspore.common._methods.products import matmul
 from mindspore.common._operators import apply, as_tensor
 from mindspore.common.tensor import Tensor
@@ -13,20 +13,15 @@ from mindspore.ops import operations as P  # noqa: N812
 from mindspore.ops.function._forwarding import function_of
 
 bmm = function_of("BatchMatMul", "input_x mat2")
+outer = ger = P.Ger()
+matrix_band_part = P.MatrixBandPart()
+renorm = function_of("Renorm", "input_x")
+matrix_solve = function_of("MatrixSolve", "matrix rhs")
 cdist = function_of("Cdist", "x y")
 matrix_determinant = P.MatrixDeterminant()
 log_matrix_determinant = P.LogMatrixDeterminant()
 
 _ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
-
-
-def outer(x1: Tensor, x2: Tensor) -> Tensor:
-    """The product of each element of one vector with each of another."""
-    require("outer", x1.ndim == x2.ndim == 1, "two vectors", x1=x1, x2=x2)
-    return x1.expand_dims(1) * x2
-
-
-ger = outer
 
 
 def mv(mat: Tensor, vec: Tensor) -> Tensor:
@@ -60,26 +55,6 @@ def pdist(x: Tensor, p: float = 2.0) -> Tensor:
     """The distance between each two rows, in the order of the upper triangle."""
     rows, columns = np.triu_indices(x.shape[-2], 1)
     return as_tensor(cdist(x, x, p))[..., rows, columns]
-
-
-def renorm(input_x: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
-    """Scales down each entry of axis `dim` whose p-norm is over `maxnorm`."""
-    require("renorm", p > 0, "more than 0", p=p)
-    dim = axis_of("renorm", dim, input_x.ndim, "dim")
-    others = [axis for axis in range(input_x.ndim) if axis != dim]
-    powers = abs(input_x) ** p
-    total = powers.sum(others, keepdims=True) if others else powers
-    over = total > maxnorm**p
-    norm = apply("Select", over, total, 1) ** (1 / p)
-    return input_x * apply("Select", over, maxnorm / norm, 1)
-
-
-def matrix_band_part(x: Tensor, lower: int, upper: int) -> Tensor:
-    """Zero outside that many diagonals below and above the main one. A negative count keeps all."""
-    require("matrix_band_part", x.ndim > 1, "rank 2 or more", x=x)
-    rows, columns = (Tensor(each) for each in np.indices(x.shape[-2:], sparse=True))
-    inside = ((rows - columns <= lower) | (lower < 0)) & ((columns - rows <= upper) | (upper < 0))
-    return apply("Select", inside, x, x.fill(0))
 
 
 def _limits(k: Any) -> tuple[int, int]:

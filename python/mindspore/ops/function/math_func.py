@@ -218,10 +218,8 @@ def lcm(x1: Tensor, x2: Tensor) -> Tensor:
 def isclose(
     x1: Tensor, x2: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> Tensor:
-    """Whether |x1 - x2| is at most atol + rtol |x2|. An infinity is close only to itself."""
-    x1, x2 = inexact(x1), inexact(x2)
-    close = (x1 == x2) | (isfinite(x2) & (abs(x1 - x2) <= atol + rtol * abs(x2)))
-    return close | (isnan(x1) & isnan(x2)) if equal_nan else close
+    """See `IsClose`."""
+    return apply("IsClose", x1, x2, rtol=float(rtol), atol=float(atol), equal_nan=equal_nan)
 
 
 def isreal(x: Tensor) -> Tensor:

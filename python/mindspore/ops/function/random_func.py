@@ -8,7 +8,7 @@ from mindspore.common._checks import axis_of, require
 from mindspore.common._operators import apply
 from mindspore.common.tensor import Tensor
 from mindspore.ops import operations as P  # noqa: N812
-from mindspore.ops.composite.random_ops import _draw, gamma, multinomial, poisson, uniform
+from mindspore.ops.composite.random_ops import _draw, gamma, poisson, uniform
 
 
 def _extents(shape: Any) -> tuple[int, ...]:
@@ -39,21 +39,26 @@ def random_poisson(
 def random_categorical(
     logits: Tensor, num_sample: int, seed: int = 0, dtype: mstype.Type = mstype.int64
 ) -> Tensor:
-    """Indices into each row, drawn by its softmax."""
-    weights = apply("Exp", logits - logits.max(-1, True))
-    return multinomial(weights, num_sample, seed=seed).astype(dtype)
+    """See `RandomCategorical`."""
+    return _draw("RandomCategorical", seed, logits, num_sample, 0).astype(dtype)
+
+
+def bernoulli(x: Tensor, p: Tensor | float = 0.5, seed: int = -1) -> Tensor:
+    """See `Bernoulli`."""
+    return _draw("Bernoulli", max(seed, 0), x, p)
+
+
+def uniform_candidate_sampler(
+    true_classes: Tensor, *args: Any, **kwargs: Any
+) -> tuple[Tensor, ...]:
+    """See `UniformCandidateSampler`, whose attributes are the other arguments."""
+    return P.UniformCandidateSampler(*args, **kwargs)(true_classes)
 
 
 def random_shuffle(x: Tensor, seed: int = 0, seed2: int = 0) -> Tensor:
     """The entries of axis 0 in a random order."""
     keys = uniform((len(x),), 0, 2**31 - 1, seed2 or seed, mstype.int32)
     return x[apply("Sort", keys)[1]]
-
-
-def bernoulli(x: Tensor, p: Tensor | float = 0.5, seed: int = -1) -> Tensor:
-    """Like `x`, with each element 1 with probability `p`, and otherwise 0."""
-    require("bernoulli", isinstance(p, Tensor) or 0 <= p <= 1, "a probability", p=p)
-    return (uniform(x.shape, 0.0, 1.0, max(seed, 0)) < p).astype(x.dtype)
 
 
 def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, dim: int = -1) -> Tensor:

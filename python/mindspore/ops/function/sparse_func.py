@@ -1,5 +1,7 @@
 """Functions of sparse tensors."""
 
+from operator import attrgetter
+
 from mindspore.common._checks import require_tensors, require_type
 from mindspore.common.sparse_tensor import COOTensor, CSRTensor, RowTensor
 from mindspore.common.tensor import Tensor
@@ -17,6 +19,12 @@ coo2csr = P.COO2CSR()
 make_row_tensor = RowTensor
 make_coo_tensor = make_sparse_tensor = COOTensor
 make_csr_tensor = CSRTensor
+row_tensor_get_indices = coo_tensor_get_indices = csr_tensor_get_indices = attrgetter("indices")
+row_tensor_get_values = coo_tensor_get_values = csr_tensor_get_values = attrgetter("values")
+row_tensor_get_dense_shape = attrgetter("dense_shape")
+coo_tensor_get_dense_shape = csr_tensor_get_dense_shape = attrgetter("shape")
+csr_tensor_get_indptr = attrgetter("indptr")
+csr_to_dense = CSRTensor.to_dense
 
 
 def dense_to_sparse_coo(tensor: Tensor) -> COOTensor:
