@@ -57,7 +57,8 @@ Values add_at_indices(const Call& call) {
   const int64_t axis = call.axis("axis", x.rank());
   const Value indices = call.tensor("indices", dtypes::integers);
   call.expect_shape("indices", {"N"});
-  return Values(2, added(x, axis, indices, entries_for(call, "y", x, axis, indices.size())));
+  const Value sum = added(x, axis, indices, entries_for(call, "y", x, axis, indices.size()));
+  return {sum, sum};
 }
 
 }  // namespace

@@ -32,7 +32,25 @@ def candidates(operator, holds):
     return row(operator, None, indices(12, 3, 2, dtype="int64"), random=True, holds=check)
 
 
+def hits(truth, candidates):
+    found = [
+        (row, i)
+        for row, each in enumerate(truth)
+        for x in each
+        for i in np.flatnonzero(candidates == x)
+    ]
+    rows, places = np.array(found, truth.dtype).reshape(-1, 2).T
+    return rows, places, np.full(len(found), np.finfo(np.float32).min)
+
+
 ROWS = [
+    row(
+        ops.ComputeAccidentalHits(2),
+        hits,
+        indices(6, 5, 2),
+        exactly([4, 0, 9, 3]),
+        dtypes=("int32",),
+    ),
     row(
         ops.Randperm(9, -4, ms.int16),
         None,

@@ -28,7 +28,7 @@ template <class T, class Total, class Step>
 void scan_strip(const T* x, const T* weights, T* y, int64_t length, int64_t stride, int64_t width,
                 Step step) {
   if (width == 1) {
-    Total total = scalar::cast<Total>(y[0] = x[0]);
+    auto total = scalar::cast<Total>(y[0] = x[0]);
     for (int64_t i = 1, at = stride; i < length; ++i, at += stride) {
       total = step(total, scalar::cast<Total>(x[at]), scalar::cast<Total>(weights[at]));
       y[at] = scalar::cast<T>(total);
