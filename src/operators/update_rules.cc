@@ -94,7 +94,8 @@ Values power_sign(const Step& step) {
 Values adagrad(const Step& step, const Term& epsilon) {
   const Value squares =
       step.flag("update_slots") ? step.state[1] + step.gradient * step.gradient : step.state[1];
-  return {step.state[0] - step["lr"] * step.gradient / (root(squares) + epsilon), squares};
+  const Value scale = root(squares) + epsilon;
+  return {step.state[0] - select(equal(scale, 0), 0, step["lr"] * step.gradient / scale), squares};
 }
 
 Values proximal_adagrad(const Step& step) {
@@ -125,7 +126,7 @@ Values rmsprop(const Step& step, Value rate, Value decay) {
   Value variance = squares;
   if (next.size() == 4) {
     next[1] = moving_average(next[1], step.gradient, decay);
-    variance = squares - next[1] * next[1];
+    variance = maximum(0, squares - next[1] * next[1]);  // Rounding can take it below.
   }
   next.back() =
       next.back() * step["momentum"] + rate * step.gradient / root(variance + step["epsilon"]);

@@ -36,7 +36,7 @@ CASES = {
         X,
         OTHER,
     ),
-    "SoftMargin": (nn.SoftMarginLoss, F.soft_margin_loss, X, np.sign(OTHER)),
+    "SoftMargin": (nn.SoftMarginLoss, lambda x, y: F.softplus(-x * y).mean(), X, np.sign(OTHER)),
     "CosineEmbedding": (
         lambda: nn.CosineEmbeddingLoss(-0.5),
         lambda *x: F.cosine_embedding_loss(*x, -0.5),

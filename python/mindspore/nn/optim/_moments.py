@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from mindspore import ops
 from mindspore.common import dtype as mstype
-from mindspore.common.parameter import ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hyperparameters import Check
-from mindspore.nn.optim.optimizer import Optimizer, Tensors
+from mindspore.nn.optim.optimizer import Optimizer
 
 
 def moving_average(average: Tensor, sample: Tensor, kept: Tensor | float) -> Tensor:
@@ -32,21 +30,3 @@ class MomentsOptimizer(Optimizer):
         self.beta1 = Tensor(check.fraction("beta1", beta1), mstype.float32)
         self.beta2 = Tensor(check.fraction("beta2", beta2), mstype.float32)
         self.eps = Tensor(check.positive("eps", eps), mstype.float32)
-
-    def _next_moments(self, gradient: Tensor, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
-        return (
-            moving_average(m, gradient, self.beta1),
-            moving_average(v, ops.square(gradient), self.beta2),
-        )
-
-
-class DecoupledOptimizer(MomentsOptimizer):
-    """Its weight decay is part of the step, not of the gradient. A subclass defines `_rule`."""
-
-    moments1: ParameterTuple
-    moments2: ParameterTuple
-
-    def construct(self, gradients: Tensors) -> bool:
-        decays = self._for_each(self.get_weight_decay())
-        inputs = [self.gradients_centralization(gradients), decays, self.decay_flags]
-        return self._apply_rule(self._rule, inputs, [self.moments1, self.moments2])

@@ -7,8 +7,6 @@ from mindspore.common.tensor import Tensor
 from mindspore.nn._hyperparameters import Check
 from mindspore.nn.optim.optimizer import Optimizer, Tensors
 
-_divide_or_zero = ops.DivNoNan()
-
 
 class Adagrad(Optimizer):
     """Divides the gradient by the root of `accum` plus the sum of its squares so far.
@@ -29,11 +27,10 @@ class Adagrad(Optimizer):
         check = Check(self.cls_name)
         self.update_slots = check.flag("update_slots", update_slots)
         self.accum = self.parameters.clone("accum", check.non_negative("accum", accum))
+        self.opt = ops.ApplyAdagrad(update_slots)
 
     def construct(self, grads: Tensors) -> bool:
-        return self._apply_rule(self._rule, [self._regularized(grads)], [self.accum])
+        return self._update_each(self._update, self._regularized(grads), self.accum)
 
-    def _rule(self, rate: Tensor, gradient: Tensor, weight: Tensor, squares: Tensor) -> Tensors:
-        if self.update_slots:
-            squares = squares + ops.square(gradient)
-        return weight - rate * _divide_or_zero(gradient, ops.sqrt(squares)), squares
+    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
+        self.opt(*variables, rate, gradient)

@@ -7,7 +7,7 @@ from mindspore.common import dtype as mstype
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hyperparameters import Check
-from mindspore.nn.optim._moments import DecoupledOptimizer, MomentsOptimizer, moving_average
+from mindspore.nn.optim._moments import MomentsOptimizer
 from mindspore.nn.optim.optimizer import Tensors
 
 
@@ -37,27 +37,24 @@ class Adam(MomentsOptimizer):
         self.beta2_power = Parameter(Tensor([1], mstype.float32), "beta2_power")
         self.moment1 = self.parameters.clone("moment1", "zeros")
         self.moment2 = self.parameters.clone("moment2", "zeros")
+        self.opt = ops.Adam(use_locking, use_nesterov)
 
     def construct(self, gradients: Tensors) -> bool:
         gradients = self._regularized(gradients)
         ops.assign(self.beta1_power, self.beta1_power * self.beta1)
         ops.assign(self.beta2_power, self.beta2_power * self.beta2)
-        corrections = self._for_each(ops.sqrt(1 - self.beta2_power) / (1 - self.beta1_power))
-        return self._apply_rule(self._rule, [gradients, corrections], [self.moment1, self.moment2])
+        return self._update_each(self._update, gradients, self.moment1, self.moment2)
 
-    def _rule(
-        self, rate: Tensor, gradient: Tensor, correction: Tensor, weight: Tensor, *moments: Tensor
-    ) -> Tensors:
-        m, v = self._next_moments(gradient, *moments)
-        direction = moving_average(m, gradient, self.beta1) if self.use_nesterov else m
-        return weight - rate * correction * direction / (ops.sqrt(v) + self.eps), m, v
+    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
+        powers = self.beta1_power, self.beta2_power
+        self.opt(*variables, *powers, rate, self.beta1, self.beta2, self.eps, gradient)
 
 
 class AdamOffload(Adam):
     """Adam. MindSpore's keeps the moments on the host; here they are beside the parameters."""
 
 
-class AdamWeightDecay(DecoupledOptimizer):
+class AdamWeightDecay(MomentsOptimizer):
     """The step is `m / (sqrt(v) + eps) + weight_decay * weight`, with no correction of bias."""
 
     def __init__(
@@ -72,16 +69,15 @@ class AdamWeightDecay(DecoupledOptimizer):
         super().__init__(params, learning_rate, beta1, beta2, eps, weight_decay)
         self.moments1 = self.parameters.clone("adam_m", "zeros")
         self.moments2 = self.parameters.clone("adam_v", "zeros")
+        self.opt = ops.AdamWeightDecay()
 
-    def _rule(
-        self,
-        rate: Tensor,
-        gradient: Tensor,
-        decay: Tensor,
-        decays: bool,
-        weight: Tensor,
-        *moments: Tensor,
-    ) -> Tensors:
-        m, v = self._next_moments(gradient, *moments)
-        step = m / (ops.sqrt(v) + self.eps)
-        return weight - rate * (step + decay * weight if decays else step), m, v
+    def construct(self, gradients: Tensors) -> bool:
+        pairs = zip(self._for_each(self.get_weight_decay()), self.decay_flags, strict=True)
+        decays = [decay if flag else 0.0 for decay, flag in pairs]
+        gradients = self.gradients_centralization(gradients)
+        return self._update_each(self._update, gradients, self.moments1, self.moments2, decays)
+
+    def _update(
+        self, rate: Tensor, gradient: Tensor, weight: Tensor, m: Tensor, v: Tensor, decay: Any
+    ) -> None:
+        self.opt(weight, m, v, rate, self.beta1, self.beta2, self.eps, decay, gradient)

@@ -4,13 +4,13 @@ from typing import Any
 
 from mindspore import ops
 from mindspore.common.tensor import Tensor
-from mindspore.nn.optim._moments import DecoupledOptimizer
+from mindspore.nn.optim._moments import MomentsOptimizer, moving_average
 from mindspore.nn.optim.optimizer import Tensors
 
 _MOST_TRUST = 10.0
 
 
-class Lamb(DecoupledOptimizer):
+class Lamb(MomentsOptimizer):
     """Adam's step plus the weight decay, scaled to the norm of the parameter, by 10 at most."""
 
     def __init__(
@@ -27,6 +27,11 @@ class Lamb(DecoupledOptimizer):
         self.moments1 = self.parameters.clone("lamb_m", "zeros")
         self.moments2 = self.parameters.clone("lamb_v", "zeros")
 
+    def construct(self, gradients: Tensors) -> bool:
+        decays = self._for_each(self.get_weight_decay())
+        inputs = [self.gradients_centralization(gradients), decays, self.decay_flags]
+        return self._apply_rule(self._rule, inputs, [self.moments1, self.moments2])
+
     def _rule(
         self,
         rate: Tensor,
@@ -34,9 +39,11 @@ class Lamb(DecoupledOptimizer):
         decay: Tensor,
         decays: bool,
         weight: Tensor,
-        *moments: Tensor,
+        m: Tensor,
+        v: Tensor,
     ) -> Tensors:
-        m, v = self._next_moments(gradient, *moments)
+        m = moving_average(m, gradient, self.beta1)
+        v = moving_average(v, ops.square(gradient), self.beta2)
         count = self._step_count()
         mean, mean_square = m / (1 - self.beta1**count), v / (1 - self.beta2**count)
         step = mean / (ops.sqrt(mean_square) + self.eps)

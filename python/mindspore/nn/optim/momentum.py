@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mindspore import ops
 from mindspore.common import dtype as mstype
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
@@ -28,11 +29,10 @@ class Momentum(Optimizer):
         self.use_nesterov = check.flag("use_nesterov", use_nesterov)
         self.params = self.parameters
         self.moments = self.parameters.clone("moments", "zeros")
+        self.opt = ops.ApplyMomentum(use_nesterov)
 
     def construct(self, gradients: Tensors) -> bool:
-        return self._apply_rule(self._rule, [self._regularized(gradients)], [self.moments])
+        return self._update_each(self._update, self._regularized(gradients), self.moments)
 
-    def _rule(self, rate: Tensor, gradient: Tensor, weight: Tensor, velocity: Tensor) -> Tensors:
-        velocity = self.momentum * velocity + gradient
-        step = gradient + self.momentum * velocity if self.use_nesterov else velocity
-        return weight - rate * step, velocity
+    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
+        self.opt(*variables, rate, gradient, self.momentum)

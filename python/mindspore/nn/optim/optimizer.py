@@ -159,7 +159,7 @@ class Optimizer(Cell):
         return self.scale_grad(self.gradients_centralization(self.decay_weight(gradients)))
 
     def _update_each(
-        self, update: Callable[..., None], gradients: Tensors, *state: Tensors
+        self, update: Callable[..., None], gradients: Tensors, *state: Sequence[Any]
     ) -> bool:
         """Takes one step, by `update(rate, gradient, weight, *state)` for each parameter."""
         rates = self._for_each(self.get_lr())
@@ -173,8 +173,9 @@ class Optimizer(Cell):
         inputs: Sequence[Sequence[Any]],
         state: Sequence[Tensors],
     ) -> bool:
-        """Takes one step. `inputs` and `state` hold sequences with an item for each parameter.
+        """Takes one step that no operator knows.
 
+        `inputs` and `state` hold sequences with an item for each parameter.
         `rule(rate, *inputs, weight, *state)` gets one parameter's items, with half precision
         widened, and returns the new `(weight, *state)`.
         """

@@ -5,7 +5,6 @@ from typing import Any
 from mindspore import ops
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hyperparameters import Check
-from mindspore.nn.optim._moments import moving_average
 from mindspore.nn.optim.optimizer import Optimizer, Tensors
 
 
@@ -38,25 +37,12 @@ class RMSProp(Optimizer):
             self.mg = self.parameters.clone("mean_grad", "zeros")
         self.ms = self.parameters.clone("mean_square", "ones")
         self.moment = self.parameters.clone("moment", "zeros")
+        self.opt = ops.ApplyCenteredRMSProp() if centered else ops.ApplyRMSProp()
 
     def construct(self, gradients: Tensors) -> bool:
-        state = [self.moment, self.ms, self.mg] if self.centered else [self.moment, self.ms]
-        return self._apply_rule(self._rule, [self._regularized(gradients)], state)
+        state = [self.mg, self.ms, self.moment] if self.centered else [self.ms, self.moment]
+        return self._update_each(self._update, self._regularized(gradients), *state)
 
-    def _rule(
-        self,
-        rate: Tensor,
-        gradient: Tensor,
-        weight: Tensor,
-        step: Tensor,
-        mean_square: Tensor,
-        mean: Tensor | None = None,
-    ) -> Tensors:
-        spread = moving_average(mean_square, ops.square(gradient), self.decay)
-        averages = [spread]
-        if mean is not None:
-            mean = moving_average(mean, gradient, self.decay)
-            averages.append(mean)
-            spread = ops.maximum(spread - ops.square(mean), 0.0)  # Rounding can take it below.
-        step = self.momentum * step + rate * gradient / ops.sqrt(spread + self.epsilon)
-        return weight - step, step, *averages
+    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
+        pair = (gradient, rate) if self.centered else (rate, gradient)
+        self.opt(*variables, *pair, self.decay, self.momentum, self.epsilon)

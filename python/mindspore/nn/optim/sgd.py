@@ -42,19 +42,13 @@ class SGD(Optimizer):
         self.accum = self.parameters.clone("accum", "zeros")
         # 1 until `accum` has taken its first gradient.
         self.stat = self.parameters.clone("stat", "ones")
+        self.opt = ops.SGD(self.dampening, nesterov=nesterov)
 
     def construct(self, gradients: Tensors) -> bool:
         gradients = self.scale_grad(self.decay_weight(self.gradients_centralization(gradients)))
-        return self._apply_rule(self._rule, [gradients], [self.accum, self.stat])
+        return self._update_each(self._update, gradients, self.accum, self.stat)
 
-    def _rule(
-        self, rate: Tensor, gradient: Tensor, weight: Tensor, velocity: Tensor, unused: Tensor
-    ) -> Tensors:
-        # A program may assign to `momentum`, so a graph cannot know whether there is any.
-        has_momentum = self.momentum > 0
-        blended = self.momentum * velocity + (1 - self.dampening) * gradient
-        step = ops.select(has_momentum, ops.select(unused > 0, gradient, blended), gradient)
-        velocity = ops.select(has_momentum, step, velocity)
-        if self.nesterov:
-            step = gradient + self.momentum * velocity
-        return weight - rate * step, velocity, ops.select(has_momentum, 0.0, unused)
+    def _update(
+        self, rate: Tensor, gradient: Tensor, weight: Tensor, accum: Tensor, stat: Tensor
+    ) -> None:
+        self.opt(weight, gradient, rate, accum, self.momentum, stat)
