@@ -1,8 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from mindspore import context, parallel
+from porcini import _devices
 
 # The CUDA double takes a tenth of a second to compile each distinct kernel. So `make test-cuda`
 # runs only the tests marked `device`: these, and those that mark themselves.
@@ -22,6 +24,12 @@ ON_EVERY_DEVICE = (
     "model/test_model.py",
     "training/test_loss_scaling.py",
 )
+
+
+def pytest_sessionstart():
+    # PyTorch loads the real NVRTC, which would then answer to the name of the double's.
+    if os.environ.get("PORCINI_REQUIRE_GPU") == "1":
+        _devices.gpus()
 
 
 @pytest.hookimpl(tryfirst=True)
