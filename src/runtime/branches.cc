@@ -28,16 +28,14 @@ Ids ids_of(const Values& values) {
 
 /// Whether both graphs compute the values from `begin` to `end` alike.
 bool agree(const Graph& a, const Graph& b, int begin, int end) {
-  const auto nodes = [&](const Graph& graph) {
-    const auto from = [&](int id) {
-      return std::ranges::lower_bound(graph.nodes(), id, {}, &Node::first_id);
-    };
-    return std::ranges::subrange(from(begin), from(end));
+  const auto from = [](const Graph& graph, int id) {
+    return std::ranges::lower_bound(graph.nodes(), id, {}, &Node::first_id);
   };
-  return std::ranges::equal(nodes(a), nodes(b), [](const Node& x, const Node& y) {
+  const auto are_alike = [](const Node& x, const Node& y) {
     return x.types == y.types && ids_of(x.inputs) == ids_of(y.inputs) &&
            x.primitive->describe() == y.primitive->describe();
-  });
+  };
+  return std::equal(from(a, begin), from(a, end), from(b, begin), from(b, end), are_alike);
 }
 
 std::string bytes_of(const Tensor& tensor) {
