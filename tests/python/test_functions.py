@@ -210,6 +210,7 @@ def test_types():
 def test_functions_of_python_values():
     assert (F.make_range(1, 6, 2), F.tuple_len((1, 2)), F.shape_mul((2, 3))) == ((1, 3, 5), 2, 6)
     assert (F.tuple_setitem((1, 2), 0, 5), F.reduced_shape((2, 3), -1)) == ((5, 2), (2, 1))
+    assert ops.identity((1, 2)) == ops.operations.identity()((1, 2)) == (1, 2)
     assert C.hyper_add((1, (2, 3)), (4, (5, 6))) == (5, (7, 9))
     assert_same(eager(lambda x: C.ones_like((x, 2.5))[0], ramp(2)), np.ones(2, np.float32))
     assert compiled(lambda x: (F.isconstant(x), F.isconstant(x.shape)), ramp(2)) == (False, True)

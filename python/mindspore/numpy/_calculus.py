@@ -64,7 +64,8 @@ def trapz(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Tensor:
         x = asarray(x)
         dx = diff(moveaxis(x, axis, -1) if x.ndim > 1 else x)
     heights = moveaxis(_floats(y), axis, -1)
-    return ((heights[..., 1:] + heights[..., :-1]) * dx / 2).sum(-1)
+    areas: Tensor = (heights[..., 1:] + heights[..., :-1]) * dx / 2
+    return areas.sum(-1)
 
 
 def unwrap(p: Any, discont: float = math.pi, axis: int = -1) -> Tensor:

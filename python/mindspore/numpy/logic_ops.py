@@ -66,7 +66,7 @@ def isin(element: Any, test_elements: Any, invert: bool = False) -> Tensor:
     if known.size == 0:
         return x.astype(bool_).fill(bool(invert))
     known = ops.sort(known.ravel())[0]
-    return (x == known.take(known.searchsorted(x))) ^ bool(invert)
+    return logical_xor(x == known.take(known.searchsorted(x)), bool(invert))
 
 
 def in1d(ar1: Any, ar2: Any, invert: bool = False) -> Tensor:

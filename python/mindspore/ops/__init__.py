@@ -4,7 +4,6 @@ import builtins
 
 from mindspore.ops import composite, function, functional, operations
 from mindspore.ops.composite import *
-from mindspore.ops.functional import *
 from mindspore.ops.operations import *
 from mindspore.ops.primitive import (
     Primitive,
@@ -14,6 +13,10 @@ from mindspore.ops.primitive import (
     prim_attr_register,
 )
 from mindspore.ops.vm_impl_registry import get_vm_impl_fn, vm_impl_registry
+
+# isort: split
+# Last, since `identity` is the name of a class too, and here it is the function.
+from mindspore.ops.functional import *  # type: ignore[assignment]
 
 # In 1.7, `from mindspore.ops import *` leaves `max`, `range` and the other builtins alone.
 __all__ = [name for name in dir() if not name.startswith("_") and not hasattr(builtins, name)]

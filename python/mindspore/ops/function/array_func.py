@@ -36,6 +36,7 @@ rank = P.Rank()
 size = P.Size()
 same_type_shape = P.SameTypeShape()
 cast = P.Cast()
+identity = P.identity()
 
 reshape = P.Reshape()
 flatten = P.Flatten()
@@ -81,11 +82,6 @@ unsorted_segment_min = function_of("UnsortedSegmentMin", _SEGMENTS)
 inplace_update = function_of("InplaceUpdate", "x v")
 inplace_add = function_of("InplaceAdd", "x v")
 inplace_sub = function_of("InplaceSub", "x v")
-
-
-def identity(x: Any) -> Any:
-    """Any value, unchanged."""
-    return x.copy() if isinstance(x, Tensor) else x
 
 
 def arange(

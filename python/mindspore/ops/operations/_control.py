@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from mindspore.common import _autodiff, _float_status
+from mindspore.common.tensor import Tensor
 from mindspore.ops.primitive import Primitive
 
-__all__ = ["Depend", "HookBackward", "InsertGradientOf", "Partial"]
+__all__ = ["Depend", "HookBackward", "InsertGradientOf", "Partial", "identity"]
 
 
 class Depend(Primitive):
@@ -19,6 +20,16 @@ class Depend(Primitive):
     def __call__(self, value: Any, expr: Any) -> Any:
         _float_status.watch(expr, only_for=value)
         return value
+
+
+class identity(Primitive):  # noqa: N801
+    """Returns any value, unchanged."""
+
+    def __init__(self) -> None:
+        super().__init__("identity")
+
+    def __call__(self, x: Any) -> Any:
+        return x.copy() if isinstance(x, Tensor) else x
 
 
 class Partial(Primitive):
