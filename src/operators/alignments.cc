@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "operators/nn.h"
+#include "primitives/scan.h"
 
 namespace porcini {
 namespace {
@@ -54,6 +55,25 @@ Values ctc_loss(const Call& call) {
   return with_gradient(x, [&](Value logits) {
     return call.graph().add<Ctc>({log_softmax(logits), owners, labels, lengths}, options).result();
   });
+}
+
+Values decode_greedily(const Call& call) {
+  const Value x = call.tensor("inputs", dtypes::floats);
+  call.require("inputs", x.rank() == 3 && x.shape()[2] > 0, "(T, N, C) with a class or more");
+  const int64_t batch = x.shape()[1];
+  const Best best = arg_reduce(Op::maximum, transpose(x, {1, 0, 2}), 2);
+  const Value classes = cast(squeeze(best.index, {2}), DType::i64);
+  const auto along = [&](int64_t axis) { return coordinates(call.graph(), classes.shape(), axis); };
+  const Value is_frame = less(along(1), expand_dims(integers(call, "sequence_length", {batch}), 1));
+  Value emits = is_frame & not_equal(classes, x.shape()[2] - 1);
+  if (call.get<bool>("merge_repeated")) {
+    emits = emits & not_equal(classes, preceding(classes, 1, false, -1));
+  }
+  const Value counts = cumulative(Op::add, cast(emits, DType::i64), 1);
+  const Value longest = reduce(Op::maximum, pad(reshape(counts, {counts.size()}), {0}, {1}, 0), {0});
+  return {emits, stack({broadcast_to(along(0), counts.shape()), counts - 1}, 2), classes,
+          pad(longest, {1}, {0}, batch),
+          -reduce(Op::add, select(is_frame, squeeze(best.value, {2}), 0), {1})};
 }
 
 int64_t blank_of(const Call& call, std::string_view name, int64_t classes) {
@@ -112,6 +132,15 @@ void define_alignments(Registry& registry) {
       .inputs = {{"x"}, {"labels_indices"}, {"labels_values"}, {"sequence_length"}},
       .returns_tuple = true,
       .body = ctc_loss,
+  });
+  registry.push_back({
+      .name = "CTCGreedyDecoder.padded",
+      .doc = "For each sequence and frame: whether it emits a label, at which index, and which. "
+             "Then the last two results of CTCGreedyDecoder.",
+      .attributes = {{"merge_repeated", Takes::boolean}},
+      .inputs = {{"inputs"}, {"sequence_length"}},
+      .returns_tuple = true,
+      .body = decode_greedily,
   });
   const Takes lengths = Takes::tensor | Takes::integers;
   registry.push_back({

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "operators/images.h"
 #include "operators/nn.h"
 
 namespace porcini {
@@ -113,12 +114,8 @@ Values correction_gradients(const Call& call) {
   return gradient_through(forward, varied, {call.tensor("dy", dtypes::floats)});
 }
 
-bool is_channels_last(const Call& call) {
-  return call.choice("data_format", {"NCHW", "NHWC"}) == "NHWC";
-}
-
 Channels in_format(const Call& call) {
-  return {call, is_channels_last(call) ? call.tensor("x").rank() - 1 : 1};
+  return {call, has_channels_last(call) ? call.tensor("x").rank() - 1 : 1};
 }
 
 Values sums(const Call& call) {
@@ -151,7 +148,7 @@ void define_batch_statistics(Registry& registry) {
   const Parameter epsilon{"epsilon", Takes::real, 1e-5};
   const Parameter training{"is_training", Takes::boolean, true};
   const Parameter freeze{"freeze_bn", Takes::integer, int64_t{0}};
-  const Parameter format{"data_format", Takes::string, "NCHW"};
+  const Parameter format = data_format(2);
   registry.push_back({
       .name = "BatchNormFold",
       .doc = "The mean and deviation of each channel of x, and the running ones, which it then "
@@ -226,7 +223,7 @@ void define_batch_statistics(Registry& registry) {
       .attributes = {format},
       .inputs = {{"x"}},
       .returns_tuple = true,
-      .validate = is_channels_last,
+      .validate = has_channels_last,
       .body = sums,
   });
   registry.push_back({
@@ -242,7 +239,7 @@ void define_batch_statistics(Registry& registry) {
           [](const Call& call) {
             check_epsilon(call);
             nn::require_fraction(call, "factor");
-            is_channels_last(call);
+            has_channels_last(call);
           },
       .body = normalize_by_sums,
   });

@@ -4,6 +4,7 @@
 
 #include "operators/nn.h"
 #include "primitives/ordering.h"
+#include "primitives/scan.h"
 
 namespace porcini {
 namespace {
@@ -23,6 +24,21 @@ Values suppress_with_mask(const Call& call) {
   const Value corners = transpose(slice(ranked, Window::along(boxes.shape(), 1, 0, 4)), {1, 0});
   return {ranked, cast(iota(call.graph(), count), DType::i32),
           suppress(corners, nn::single(call, "iou_threshold", boxes))};
+}
+
+Values suppress_by_score(const Call& call) {
+  const Value boxes = call.tensor("boxes", dtypes::floats);
+  call.expect_shape("boxes", {"N", 4});
+  call.expect_shape("scores", {boxes.shape()[0]});
+  const Sorted scores = sort(widen(call.tensor("scores", dtypes::floats)), 0, Order::descending);
+  const Values ends = unstack(gather(boxes, 0, scores.positions), 1);
+  const Value corners = stack({minimum(ends[0], ends[2]), minimum(ends[1], ends[3]),
+                               maximum(ends[0], ends[2]), maximum(ends[1], ends[3])},
+                              0);
+  const Value is_kept = suppress(corners, nn::single(call, "iou_threshold", boxes)) &
+                        less(nn::single(call, "score_threshold", scores.values), scores.values);
+  const Value count = cumulative(Op::add, cast(is_kept, DType::i64), 0);
+  return {scores.positions, is_kept & less_equal(count, nn::single(call, "max_output_size", count))};
 }
 
 Bins bins_of(const Call& call, bool includes_end) {
@@ -77,6 +93,17 @@ void define_regions(Registry& registry) {
       .inputs = {{"bboxes"}},
       .returns_tuple = true,
       .body = suppress_with_mask,
+  });
+  registry.push_back({
+      .name = "NonMaxSuppressionV3.padded",
+      .doc = "The indices of all the boxes by falling score, and whether each is kept.",
+      .inputs = {{"boxes"},
+                 {"scores"},
+                 {"max_output_size", tensor_or_number},
+                 {"iou_threshold", tensor_or_number},
+                 {"score_threshold", tensor_or_number}},
+      .returns_tuple = true,
+      .body = suppress_by_score,
   });
   const Parameter height{"pooled_height", Takes::integer};
   const Parameter width{"pooled_width", Takes::integer};

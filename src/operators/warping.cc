@@ -3,6 +3,7 @@
 #include <span>
 
 #include "operators/nn.h"
+#include "primitives/windows.h"
 
 namespace porcini {
 namespace {
@@ -124,11 +125,10 @@ Values sample_grid(const Call& call, int64_t spatial_rank) {
   for (int64_t axis = 2; axis < rank; ++axis) {
     places.push_back(modes.place(points[rank - 1 - axis], x.shape()[axis]));
   }
-  Dims channels_last = nn::axes_besides(x, 1);
-  channels_last.push_back(1);
-  const Sampler sampler(transpose(x, channels_last), widened(x.dtype()), modes.interpolates);
+  const Dims order = channels_last(rank);
+  const Sampler sampler(transpose(x, order), widened(x.dtype()), modes.interpolates);
   const Value samples = sampler(coordinates(call.graph(), places[0].shape(), 0), places);
-  return {transpose(cast(samples, x.dtype()), inverse(channels_last))};
+  return {transpose(cast(samples, x.dtype()), inverse(order))};
 }
 
 Operator grid_sampler(std::string_view name, int64_t spatial_rank) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "primitives/routine.h"
+#include "primitives/windows.h"
 
 // What a detector does with its boxes that is no formula.
 
@@ -44,7 +45,7 @@ struct PoolRegions final : Routine {
   /// Both sides are channels-last, so that a sample's weights serve a whole vector.
   std::optional<Dims> input_order(size_t input, const Shape& shape,
                                   const Dims& strides) const override;
-  Dims result_order(int64_t /*rank*/) const override { return {0, 2, 3, 1}; }
+  Dims result_order(int64_t rank) const override { return channels_last(rank); }
 };
 
 }  // namespace porcini

@@ -83,6 +83,22 @@ def transducer(x, labels, frames, counts):
     return -torch.stack([rest(n, 0, 0) for n in range(len(x))])
 
 
+def decode_greedily(x, frames):
+    runs = [itertools.groupby(x[:count, n].argmax(1)) for n, count in enumerate(frames)]
+    labels = [[label for label, _ in run if label != x.shape[2] - 1] for run in runs]
+    return (
+        np.int64([(n, i) for n, own in enumerate(labels) for i in range(len(own))]).reshape(-1, 2),
+        np.int64(list(itertools.chain(*labels))),
+        np.int64([len(labels), max(map(len, labels))]),
+        np.array([[-x[:count, n].max(1).sum()] for n, count in enumerate(frames)]),
+    )
+
+
+def accidental_hits(truths, samples):
+    hits = [(n, i) for n, own in enumerate(truths) for c in own for i in np.flatnonzero(samples == c)]
+    return *np.int32(hits).reshape(-1, 2).T, np.full(len(hits), np.finfo(np.float32).min)
+
+
 def sequence_rows(operator, forward, *arguments):
     """The second result has no gradient, so the first is differentiated alone."""
     return [
@@ -157,6 +173,8 @@ ROWS = [
         call=lambda operator, *tensors: operator(*tensors, COUNTS)[0],
         **SEQUENCES,
     ),
+    row(ops.CTCGreedyDecoder(), decode_greedily, values(6, 3, 4), FRAMES, gradient=(0,)),
+    row(ops.ComputeAccidentalHits(2), accidental_hits, indices(6, 5, 2), indices(6, 4), dtypes=("int32",)),
     row(
         ops.CTCLossV2(0),
         lambda x, *_: x[:, :, :2].transpose(1, 0, 2),

@@ -45,6 +45,11 @@ def suppress(rows):
     return rows, np.arange(len(rows), dtype=np.int32), kept
 
 
+def best_indices(rows):
+    ranked, _, kept = suppress(rows)
+    return np.argsort(-rows[:, 4], kind="stable")[kept & (ranked[:, 4] > 9)][:20].astype(np.int32)
+
+
 def bin_weights(low, high, bins, extent, samples, end_mode):
     """The matrix from an axis's pixels to its bins, at a scale of a half."""
     length = (high + end_mode - low) / 2
@@ -103,6 +108,14 @@ ROWS = [
         scored(900),
         dtypes=("float16", "float32"),
         gradient="the scores tie",
+        loose=("nan",),
+    ),
+    row(
+        ops.NonMaxSuppressionV3(),
+        best_indices,
+        scored(60),
+        call=lambda operator, x: operator(x[:, [2, 1, 0, 3]], x[:, 4], 20, 0.25, 9.0),
+        gradient="it gives indices",
         loose=("nan",),
     ),
     align(2, 1, 3, dtypes=("float16", "float32")),
