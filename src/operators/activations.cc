@@ -3,35 +3,54 @@
 #include <numbers>
 
 #include "operators/nn.h"
+#include "primitives/special.h"
 
 namespace porcini {
 namespace {
 
 using Formula = std::function<Value(Value x, const Call& call)>;
 
-/// `x` times the sigmoid of `-exponent(x)`. Below `least` the exponential would overflow float32,
-/// and the result is under 1e-35.
-Value gated(Value x, double least, const std::function<Value(Value)>& exponent) {
-  const Value bounded = maximum(x, least);
-  return bounded / (1 + pointwise(Op::exp, {exponent(bounded)}));
-}
+/// x * sigmoid(linear * x + cubic * x^3).
+struct Gate {
+  double linear;
+  double cubic;
+  /// Farther from zero the exponential overflows float32, and the sigmoid is 0 or 1 to 1e-35.
+  double reach;
+
+  /// a + b * x^2.
+  static Term quadratic(Value x, double a, double b) {
+    return b == 0 ? Term(Scalar(a)) : x * x * b + a;
+  }
+
+  Value divisor(Value x) const {
+    return 1 + pointwise(Op::exp, {x * quadratic(x, -linear, -cubic)});
+  }
+
+  Value operator()(Value input) const {
+    const Value bounded = maximum(input, -reach);
+    return with_slope(bounded / divisor(bounded), input, [gate = *this](Value at, Value /*y*/) {
+      const Value x = nn::clamp(at, -gate.reach, gate.reach);
+      const Value share = 1 / gate.divisor(x);
+      return share * (1 + (1 - share) * x * quadratic(x, gate.linear, 3 * gate.cubic));
+    });
+  }
+};
 
 /// (1 + tanh(u)) / 2 is the sigmoid of 2u, which is cheaper and does not cancel.
-Value gelu(Value input, const Call& /*call*/) {
-  static constexpr double linear = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return gated(input, -10, [](Value x) { return x * (x * x * (0.044715 * linear) + linear); });
+Value gelu(Value x, const Call& /*call*/) {
+  constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return Gate{linear, 0.044715 * linear, 10}(x);
 }
 
-Value fast_gelu(Value input, const Call& /*call*/) {
-  return gated(input, -51, [](Value x) { return x * -1.702; });
-}
+Value fast_gelu(Value x, const Call& /*call*/) { return Gate{1.702, 0, 51}(x); }
 
 /// `x` where it is positive, and `height * (exp(rate * x) - 1)` elsewhere.
-Value exponential_unit(Value x, double height, double rate = 1) {
-  const auto times = [](Value value, double factor) {
-    return factor == 1 ? value : value * factor;
-  };
-  return maximum(0, x) + times(pointwise(Op::expm1, {times(minimum(x, 0), rate)}), height);
+Value exponential_unit(Value input, double height, double rate = 1) {
+  const auto times = [](Value x, double factor) { return factor == 1 ? x : x * factor; };
+  const Value tail = times(pointwise(Op::expm1, {times(minimum(input, 0), rate)}), height);
+  return with_slope(maximum(0, input) + tail, input, [=](Value x, Value y) {
+    return select(less(0, x), 1, times(y + height, rate));
+  });
 }
 
 Value elu(Value x, const Call& call) { return exponential_unit(x, call.real("alpha")); }
@@ -44,8 +63,20 @@ Value selu(Value x, const Call& /*call*/) {
   return exponential_unit(x, 1.6732632423543772) * 1.0507009873554805;
 }
 
-Value hard_sigmoid(Value x, const Call& /*call*/) { return nn::clamp(x + 3, 0, 6) / 6; }
-Value hard_swish(Value x, const Call& call) { return maximum(-3, x) * hard_sigmoid(x, call); }
+Value ramp(Value x) { return nn::clamp(x + 3, 0, 6) / 6; }
+Value is_on_ramp(Value x) { return less(pointwise(Op::absolute, {x}), 3); }
+
+Value hard_sigmoid(Value input, const Call& /*call*/) {
+  return with_slope(ramp(input), input, [](Value x, Value /*y*/) {
+    return cast(is_on_ramp(x), x.dtype()) * (1.0 / 6);
+  });
+}
+
+Value hard_swish(Value input, const Call& /*call*/) {
+  return with_slope(maximum(-3, input) * ramp(input), input, [](Value x, Value /*y*/) {
+    return select(is_on_ramp(x), x * (1.0 / 3) + 0.5, nn::clamp(x, 0, 1));
+  });
+}
 
 Value hard_shrink(Value x, const Call& call) {
   return select(less_equal(pointwise(Op::absolute, {x}), call.real("lambd")), 0, x);

@@ -6,6 +6,7 @@
 
 #include "operators/nn.h"
 #include "primitives/scan.h"
+#include "primitives/special.h"
 
 namespace porcini {
 namespace {
@@ -30,15 +31,20 @@ Value integers(const Call& call, std::string_view name,
 
 Value log_softmax(Value x) { return compose("LogSoftmax", {}, {x})[0]; }
 
-/// `loss(x)`, and the gradient of its sum.
-Values with_gradient(Value x, const std::function<Value(Value)>& loss) {
+/// `loss(x)`, which has an entry for each index along `axis`, and the gradient of its sum.
+Values with_gradient(Value x, int64_t axis, const std::function<Value(Value)>& loss) {
   Value losses;
   const auto forward = [&](const Values& at) -> Values {
     losses = cast(loss(widen(at[0])), x.dtype());
     return {nn::total(losses)};
   };
-  const Value slope = gradient_through(forward, {x}, {number(x.graph(), 1, x.dtype())})[0];
-  return {losses, stop_gradient(slope)};
+  const Value slope =
+      stop_gradient(gradient_through(forward, {x}, {number(x.graph(), 1, x.dtype())})[0]);
+  // Adding a zero of that slope lets the backward pass read the second result, and not sweep again.
+  const Value zero =
+      with_slope(zeros_like(x), x, [](Value at, Value) { return zeros_like(at) + 1; });
+  const Value anchor = reduce(Op::add, slope * zero, nn::axes_besides(x, axis));
+  return {stop_gradient(losses) + reshape(anchor, losses.shape()), slope};
 }
 
 Values ctc_loss(const Call& call) {
@@ -52,7 +58,7 @@ Values ctc_loss(const Call& call) {
                              .collapses_labels = call.get<bool>("preprocess_collapse_repeated"),
                              .merges_frames = call.get<bool>("ctc_merge_repeated"),
                              .too_long = ignores ? TooLong::zero : TooLong::raises};
-  return with_gradient(x, [&](Value logits) {
+  return with_gradient(x, 1, [&](Value logits) {
     return call.graph().add<Ctc>({log_softmax(logits), owners, labels, lengths}, options).result();
   });
 }
@@ -70,7 +76,8 @@ Values decode_greedily(const Call& call) {
     emits = emits & not_equal(classes, preceding(classes, 1, false, -1));
   }
   const Value counts = cumulative(Op::add, cast(emits, DType::i64), 1);
-  const Value longest = reduce(Op::maximum, pad(reshape(counts, {counts.size()}), {0}, {1}, 0), {0});
+  const Value longest =
+      reduce(Op::maximum, pad(reshape(counts, {counts.size()}), {0}, {1}, 0), {0});
   return {emits, stack({broadcast_to(along(0), counts.shape()), counts - 1}, 2), classes,
           pad(longest, {1}, {0}, batch),
           -reduce(Op::add, select(is_frame, squeeze(best.value, {2}), 0), {1})};
@@ -110,7 +117,7 @@ Values transducer_loss(const Call& call) {
   const int64_t blank = blank_of(call, "blank_label", x.shape()[3]);
   const Value labels = pad(integers(call, "labels", {batch, x.shape()[2] - 1}), {0, 0}, {0, 1}, 0);
   const Value moves = expand_dims(stack({full(call.graph(), labels.type(), blank), labels}, 2), 1);
-  return with_gradient(x, [&](Value logits) {
+  return with_gradient(x, 0, [&](Value logits) {
     const Values inputs{take_along(log_softmax(logits), 3, moves),
                         integers(call, "input_lengths", {batch}),
                         integers(call, "label_lengths", {batch})};

@@ -2,6 +2,7 @@
 // gradient, nor have the labels of the two plain cross-entropies.
 
 #include "operators/nn.h"
+#include "primitives/special.h"
 
 namespace porcini {
 namespace {
@@ -47,9 +48,12 @@ Value weighted_sigmoid_cross_entropy(Value logits, Value labels, const Call& cal
 
 Value smooth_l1(Value logits, Value labels, const Call& call) {
   const double beta = call.real("beta");
-  const Value distance = pointwise(Op::absolute, {logits - labels});
-  const Value curved = minimum(beta, distance);
-  return curved * curved * (0.5 / beta) + (distance - curved);
+  const auto slope = [beta](Value error, Value /*loss*/) {
+    return nn::clamp(error * (1 / beta), -1, 1);
+  };
+  const Value error = logits - labels;
+  const Value tilt = slope(error, {});
+  return with_slope(tilt * (error - tilt * (beta / 2)), error, slope);
 }
 
 Value soft_margin(Value logits, Value labels, const Call& /*call*/) {

@@ -2,12 +2,19 @@
 
 #include <algorithm>
 
+#include "primitives/special.h"
+
 namespace porcini::nn {
 
 Value clamp(Value x, const Term& low, const Term& high) { return minimum(high, maximum(low, x)); }
 
 Value softplus_excess(Value x) {
   return pointwise(Op::log1p, {pointwise(Op::exp, {minimum(-x, x)})});
+}
+
+Value softplus(Value x) {
+  return with_slope(maximum(x, 0) + softplus_excess(x), x,
+                    [](Value /*x*/, Value y) { return -pointwise(Op::expm1, {-y}); });
 }
 
 Value shrink(Value x, const Term& distance) {

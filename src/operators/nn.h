@@ -10,7 +10,8 @@ namespace porcini::nn {
 Value clamp(Value x, const Term& low, const Term& high);
 /// log(1 + exp(-|x|)), which is what softplus adds to max(x, 0). Its slope at zero is -1/2.
 Value softplus_excess(Value x);
-inline Value softplus(Value x) { return maximum(x, 0) + softplus_excess(x); }
+/// log(1 + exp(x)), which never overflows.
+Value softplus(Value x);
 /// `x`, moved toward zero by `distance` but not past it.
 Value shrink(Value x, const Term& distance);
 /// `old`, moved toward `latest`. It keeps the share `decay`.

@@ -38,7 +38,8 @@ Values suppress_by_score(const Call& call) {
   const Value is_kept = suppress(corners, nn::single(call, "iou_threshold", boxes)) &
                         less(nn::single(call, "score_threshold", scores.values), scores.values);
   const Value count = cumulative(Op::add, cast(is_kept, DType::i64), 0);
-  return {scores.positions, is_kept & less_equal(count, nn::single(call, "max_output_size", count))};
+  return {scores.positions,
+          is_kept & less_equal(count, nn::single(call, "max_output_size", count))};
 }
 
 Bins bins_of(const Call& call, bool includes_end) {

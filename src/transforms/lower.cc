@@ -183,7 +183,7 @@ class Lowering {
     const Value table = node.inputs[0];
     const int value =
         kernel.add(indexed(kernel, Opcode::gather, table, place(table), axis, node.inputs[1]));
-    Place to = allocate(result.type(), first_axes(result.rank()));
+    Place to = allocate(result.type(), order_of(result.rank() == table.rank() ? table : result));
     store(std::move(kernel), value, to);
     return to;
   }
@@ -191,6 +191,7 @@ class Lowering {
   Place lower_scatter(const Node& node, const Scatter& scatter) {
     const Value table = node.inputs[0];
     const Value updates = node.inputs[2];
+    if (!places_[table]) places_[table] = copy(table, order_of(updates));
     Place whole = writable(table);
     Kernel kernel{updates.shape()};
     Instruction write =

@@ -41,7 +41,7 @@ def each(rows):
 def operators():
     """The classes that compute, without their old names."""
     classes = [kind for kind in vars(ops.operations).values() if isinstance(kind, type)]
-    homes = ("._registered", "._host", "._dynamic", "._csr")
+    homes = ("._registered", "._host", "._dynamic", "._csr", "._matching")
     return [x for x in classes if x.__base__ not in classes and x.__module__.endswith(homes)]
 
 

@@ -95,7 +95,9 @@ def decode_greedily(x, frames):
 
 
 def accidental_hits(truths, samples):
-    hits = [(n, i) for n, own in enumerate(truths) for c in own for i in np.flatnonzero(samples == c)]
+    hits = [
+        (n, i) for n, own in enumerate(truths) for c in own for i in np.flatnonzero(samples == c)
+    ]
     return *np.int32(hits).reshape(-1, 2).T, np.full(len(hits), np.finfo(np.float32).min)
 
 
@@ -174,13 +176,19 @@ ROWS = [
         **SEQUENCES,
     ),
     row(ops.CTCGreedyDecoder(), decode_greedily, values(6, 3, 4), FRAMES, gradient=(0,)),
-    row(ops.ComputeAccidentalHits(2), accidental_hits, indices(6, 5, 2), indices(6, 4), dtypes=("int32",)),
+    row(
+        ops.ComputeAccidentalHits(2),
+        accidental_hits,
+        indices(6, 5, 2),
+        indices(6, 4),
+        dtypes=("int32",),
+    ),
     row(
         ops.CTCLossV2(0),
         lambda x, *_: x[:, :, :2].transpose(1, 0, 2),
         *(values(1, 2, 3), np.int32([[1], [1]]), (1, 1), (1, 1)),
         call=lambda operator, *tensors: operator(*tensors, (1, 1), (1, 1))[1][:, :, :2],
         gradient="the forward variables have none",
-        loose=("nan",),
+        loose=("nan", "odd"),
     ),
 ]

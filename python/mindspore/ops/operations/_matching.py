@@ -31,7 +31,7 @@ class CTCGreedyDecoder(_HostPrimitive):
 
 
 class ComputeAccidentalHits(_HostPrimitive):
-    """For each true class that was also sampled: its row, the sample's place, and float32's least."""
+    """For each true class that was sampled: its row, the sample's place, and float32's least."""
 
     def __init__(self, num_true: int = 1) -> None:
         super().__init__(num_true=num_true)

@@ -200,6 +200,15 @@ void pool(const Regions<T>& regions, const T* images, T* bins) {
   });
 }
 
+template <class T>
+void add_to_taps(T* images, const T* bin, const Taps<T>& taps, int64_t channels) {
+  for (const auto [at, weight] : taps) {
+    T* const pixel = images + at;
+#pragma omp simd
+    for (int64_t i = 0; i < channels; ++i) pixel[i] += weight * bin[i];
+  }
+}
+
 /// Each thread has its own channels, so every sum is taken in the order of the regions.
 template <class T>
 void spread(const Regions<T>& regions, const T* bins, T* images) {
@@ -212,10 +221,7 @@ void spread(const Regions<T>& regions, const T* bins, T* images) {
     const int64_t first = begin * group;
     const int64_t last = std::min(end * group, regions.channels());
     regions.for_each_bin(0, regions.count, [&](int64_t bin, const Taps<T>& taps) HWY_ATTR {
-      for (const Tap<T> tap : taps) {
-#pragma omp simd
-        for (int64_t i = first; i < last; ++i) images[tap.at + i] += tap.weight * bins[bin + i];
-      }
+      add_to_taps(images + first, bins + bin + first, taps, last - first);
     });
   });
 }
