@@ -62,7 +62,9 @@ bool holds_ints(const Tensor& tensor, Takes takes) {
 Argument convert(nb::handle object, Takes takes, Inputs& inputs, int depth) {
   const bool takes_ints = includes(takes, Takes::integer | Takes::integers | Takes::pairs);
   if (const Tensor* tensor = as_tensor(object)) {
-    if (!takes_ints || !holds_ints(*tensor, takes)) return inputs.add_operand(*tensor);
+    const bool is_read =
+        takes_ints && !includes(takes, Takes::tensor) && holds_ints(*tensor, takes);
+    if (!is_read) return inputs.add_operand(*tensor);
     return convert(object.attr("asnumpy")().attr("tolist")(), takes, inputs, depth);
   }
   if (const std::optional<Scalar> number = to_scalar(object)) {

@@ -50,7 +50,7 @@ class Sampler {
   bool interpolates_;
 };
 
-/// Off Ascend, MindSpore's two bilinear methods are the same.
+/// The two bilinear methods are the same, as on MindSpore's GPU.
 bool crop_interpolates(const Call& call) {
   return call.choice("method", {"bilinear", "nearest", "bilinear_v2"}) != "nearest";
 }

@@ -124,6 +124,8 @@ def test_a_strategy_is_a_tuple_of_tuples_of_ints(strategy):
     ids=lambda row: row.operator.name,
 )
 def test_operators_with_no_strategy(row, parallel_mode):
+    if type(row.operator).__module__.endswith(("._dynamic", "._matching")):
+        pytest.skip("the data decides a shape, so there is no one graph to cut")
     # Most of the table's inputs have an extent of 3.
     context.set_auto_parallel_context(parallel_mode=parallel_mode, device_num=3)
     function, inputs = as_function(row), row.inputs("float32")
