@@ -9,20 +9,18 @@
 namespace porcini {
 namespace {
 
-/// Whether each element of matrices of `shape` lies on a diagonal from `low` to `high`. The main
-/// diagonal is 0, and those above it are positive.
-Value in_band(Graph& graph, const Shape& shape, int64_t low, int64_t high) {
-  const int64_t rows = shape.end()[-2];
-  const int64_t columns = shape.back();
-  const auto edge = [&](int64_t diagonal) {
-    return expand_dims(iota(graph, rows) + std::clamp(diagonal, -rows, columns), 1);
-  };
-  const Value column = iota(graph, columns);
-  return less_equal(edge(low), column) & less_equal(column, edge(high));
-}
-
+/// Keeps the diagonals from `low` to `high`. The main one is 0, and those above it are positive.
 Value band(Value x, int64_t low, int64_t high) {
-  return select(in_band(x.graph(), x.shape(), low, high), x, 0);
+  const int64_t rows = x.shape().end()[-2];
+  const int64_t columns = x.shape().back();
+  const DType dtype = counting_dtype(rows + columns);
+  const Value column = cast(iota(x.graph(), columns), dtype);
+  const auto edge = [&](int64_t diagonal) {
+    const Value crossings = iota(x.graph(), rows) + std::clamp(diagonal, -rows, columns);
+    return expand_dims(cast(crossings, dtype), 1);
+  };
+  if (low > -rows) x = select(less_equal(edge(low), column), x, 0);
+  return high < columns ? select(less_equal(column, edge(high)), x, 0) : x;
 }
 
 /// Matrices as rows, and the window of their main diagonals in those.

@@ -1,7 +1,6 @@
 // Loops that gather and scatter.
 
 #include <algorithm>
-#include <cstring>
 
 #include "backends/cpu/element_types.h"
 #include "backends/cpu/loops.h"
@@ -15,8 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace porcini::cpu::HWY_NAMESPACE {
 namespace {
 
-/// A row shorter than this does not repay the start of a vector loop.
-constexpr int64_t short_row = 8;
+/// How many rows ahead their entries are fetched.
+constexpr int64_t rows_ahead = 8;
 
 // What becomes of one of the kernel's values and of the table's entry for it.
 
@@ -44,29 +43,55 @@ HWY_INLINE void meet_row(T* HWY_RESTRICT values, T* HWY_RESTRICT entries, int64_
   for (int64_t i = 0; i < count; ++i) Way::meet(values[i], entries[i]);
 }
 
+/// Where each row of the block has one index.
+template <class Way, class T>
+void look_up_rows(T* values, const Lookup lookup, Block block) {
+  const auto entries_of = [&](int64_t row) -> T* {
+    const int64_t index = lookup.indices[row * lookup.index_pitch.row];
+    if (!lookup.range.has(index)) return nullptr;
+    return reinterpret_cast<T*>(lookup.table) + row * lookup.pitch.row + index * lookup.stride;
+  };
+  for (int64_t row = 0; row < block.rows; ++row, values += block.columns) {
+    if (row + rows_ahead < block.rows) __builtin_prefetch(entries_of(row + rows_ahead));
+    if (T* const entries = entries_of(row)) {
+      meet_row<Way>(values, entries, block.columns);
+    } else if (std::is_same_v<Way, Take>) {
+      std::fill_n(values, block.columns, T{});
+    }
+  }
+}
+
+/// The fewer instructions an element takes, the more of them wait for memory at once.
+template <class Way, class T>
+HWY_INLINE void look_up_each(T* HWY_RESTRICT values, T* HWY_RESTRICT entries,
+                             const int64_t* indices, int64_t count, int64_t index_step,
+                             int64_t entry_step, int64_t stride, IndexRange range) {
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t index = indices[i * index_step];
+    if (HWY_LIKELY(range.has(index))) {
+      Way::meet(values[i], entries[i * entry_step + index * stride]);
+    } else if (std::is_same_v<Way, Take>) {
+      values[i] = T{};
+    }
+  }
+}
+
 template <class Way, class T>
 void look_up(void* all_values, const Lookup& lookup, Block block) {
-  constexpr bool takes = std::is_same_v<Way, Take>;
   const auto [table, pitch, stride, all_indices, index_pitch, range] = lookup;
-  const bool by_rows = index_pitch.column == 0 && pitch.column == 1 && block.columns >= short_row;
-  for (int64_t row = 0; row < block.rows; ++row) {
-    T* const values = static_cast<T*>(all_values) + row * block.columns;
+  T* values = static_cast<T*>(all_values);
+  if (index_pitch.column == 0 && pitch.column == 1) return look_up_rows<Way>(values, lookup, block);
+  const bool is_plain =
+      index_pitch.column == 1 && pitch.column == 0 && stride == 1 && range.begin == 0;
+  for (int64_t row = 0; row < block.rows; ++row, values += block.columns) {
     T* const entries = reinterpret_cast<T*>(table) + row * pitch.row;
     const int64_t* const indices = all_indices + row * index_pitch.row;
-    if (!by_rows) {
-#pragma GCC unroll 2
-      for (int64_t i = 0; i < block.columns; ++i) {
-        const int64_t index = indices[i * index_pitch.column];
-        if (HWY_LIKELY(range.has(index))) {
-          Way::meet(values[i], entries[i * pitch.column + index * stride]);
-        } else if (takes) {
-          values[i] = T{};
-        }
-      }
-    } else if (range.has(*indices)) {
-      meet_row<Way>(values, entries + *indices * stride, block.columns);
-    } else if (takes) {
-      std::fill_n(values, block.columns, T{});
+    if (is_plain) {
+      look_up_each<Way>(values, entries, indices, block.columns, 1, 0, 1, {0, range.end});
+    } else {
+      look_up_each<Way>(values, entries, indices, block.columns, index_pitch.column, pitch.column,
+                        stride, range);
     }
   }
 }

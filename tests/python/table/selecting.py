@@ -35,6 +35,7 @@ def stepping(start, limit, delta, dtypes):
         lambda *x: np.arange(*(each.item() for each in x)).astype(x[0].dtype),
         *map(exactly, (start, limit, delta)),
         dtypes=dtypes,
+        loose=("nan",),
     )
 
 

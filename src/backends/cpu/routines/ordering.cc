@@ -6,7 +6,9 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <utility>
 
 #include "backends/cpu/allocator.h"
 #include "backends/cpu/routines/routines.h"
@@ -18,7 +20,7 @@ namespace {
 /// A selection passes over this many elements at once if none of them beats those that it has.
 constexpr int64_t chunk = 16;
 /// Fewer entries do not repay the start of a vector sort.
-constexpr int64_t short_row = 8;
+constexpr int64_t short_row = 24;
 constexpr int64_t elements_per_thread = 1 << 13;
 
 /// Sorts rows of elements of the size of `Bits`.
@@ -29,7 +31,7 @@ class RowSorter {
       : length_(type.shape.back()),
         rows_(element_count(type.shape) / length_),
         count_(sort.count),
-        room_(std::min(length_, 2 * count_ + chunk)),
+        room_(count_ <= short_row ? count_ : std::min(length_, 2 * count_)),
         flip_((dtypes::signed_integers.has(type.dtype) ? sign : 0) ^
               (sort.order == Order::descending ? all : 0)),
         infinity_(infinity_of(type.dtype)) {}
@@ -79,6 +81,14 @@ class RowSorter {
     }
   }
 
+  static Bits key_in(Entry entry) {
+    if constexpr (is_wide) {
+      return entry.hi;
+    } else {
+      return static_cast<Bits>(entry >> 32);
+    }
+  }
+
   static int32_t position_in(Entry entry) {
     if constexpr (is_wide) {
       return static_cast<int32_t>(entry.lo);
@@ -87,34 +97,52 @@ class RowSorter {
     }
   }
 
+  /// A few entries each count those below them, which takes no branches.
   static void sort(Entry* entries, int64_t count) {
     thread_local const hwy::Sorter sorter;
-    if (count <= short_row) return std::sort(entries, entries + count);
-    sorter(entries, count, hwy::SortAscending());
+    if (count > short_row) return sorter(entries, count, hwy::SortAscending());
+    std::array<Entry, short_row> given;
+    std::copy_n(entries, count, given.begin());
+    for (int64_t i = 0; i < count; ++i) {
+      int64_t below = 0;
+      for (int64_t j = 0; j < count; ++j) below += given[j] < given[i] ? 1 : 0;
+      entries[below] = given[i];
+    }
   }
 
-  /// Leaves the least `count_` entries in order. It gathers those that beat the worst so far, and
-  /// sorts whenever the room is full.
+  /// Leaves the least `count_` entries in order. Each that beats the worst of them so far takes its
+  /// place at once if they are few, and otherwise waits until the room is full.
   void select(const Bits* row, Entry* entries) const {
     for (int64_t i = 0; i < room_; ++i) entries[i] = entry_of(key_of(row[i]), i);
     sort(entries, room_);
-    for (int64_t next = room_; next < length_;) {
-      const Bits bar = key_of(row[position_in(entries[count_ - 1])]);
-      int64_t held = count_;
-      for (; next < length_ && held < room_; next += chunk) {
-        if (next + chunk <= length_ && !any_beats(row + next, bar)) continue;
-        for (int64_t i = next; i < std::min(next + chunk, length_); ++i) {
-          entries[held] = entry_of(key_of(row[i]), i);
-          held += key_of(row[i]) < bar ? 1 : 0;
+    Entry* const worst = entries + count_ - 1;
+    int64_t held = count_;
+    for (int64_t next = room_; next < length_; next += chunk) {
+      const int64_t end = std::min(next + chunk, length_);
+      if (end == next + chunk && !any_beats(row + next, key_in(*worst))) continue;
+      for (int64_t i = next; i < end; ++i) {
+        const Entry entry = entry_of(key_of(row[i]), i);
+        if (room_ > count_) {
+          entries[held] = entry;
+          held += entry < *worst ? 1 : 0;
+        } else if (entry < *worst) {
+          Entry* place = worst;
+          for (; place > entries && entry < place[-1]; --place) *place = place[-1];
+          *place = entry;
         }
       }
-      sort(entries, held);
+      if (held > room_) sort(entries, std::exchange(held, count_));
     }
+    if (held > count_) sort(entries, held);
   }
 
   bool any_beats(const Bits* elements, Bits bar) const {
     Bits least = all;
-    for (int64_t i = 0; i < chunk; ++i) least = std::min(least, key_of(elements[i]));
+#pragma omp simd reduction(min : least)
+    for (int64_t i = 0; i < chunk; ++i) {
+      const Bits key = key_of(elements[i]);
+      least = key < least ? key : least;
+    }
     return least < bar;
   }
 
