@@ -4,7 +4,7 @@
 #include "primitives/op.h"
 #include "primitives/views.h"
 
-// What the operators that take tensors of indices have in common.
+// What the operators on arrays have in common: indices, margins and checked inputs.
 
 namespace porcini {
 

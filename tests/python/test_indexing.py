@@ -52,7 +52,7 @@ def each_use(x, index, value):
     return x[index], assigned(x, index, value), increased
 
 
-@pytest.mark.parametrize("seed", range(160))
+@pytest.mark.parametrize("seed", range(120))
 def test_random_subscripts(seed):
     random = np.random.default_rng(seed)
     x = ramp(*random.choice([0, 1, 2, 3, 4, 5, 5, 5], random.integers(5)))

@@ -27,6 +27,27 @@ void pack_fixed(T* HWY_RESTRICT to, const T* HWY_RESTRICT from, int64_t count) {
   for (int64_t i = 0; i < count; ++i) to[i] = from[i * Stride];
 }
 
+/// From about this size on, `memcpy` uses a string instruction, which is ten times slower on some
+/// processors if the two sides lie a few bytes apart within their pages.
+constexpr int64_t string_bytes = 2048;
+
+HWY_INLINE void copy_bytes(void* to, const void* from, int64_t count) {
+  const hn::ScalableTag<uint8_t> d;
+  constexpr int64_t lanes = hn::MaxLanes(d);
+  if (count < string_bytes) {
+    std::memcpy(to, from, count);
+    return;
+  }
+  const auto move = [&](int64_t at) HWY_ATTR {
+    hn::StoreU(hn::LoadU(d, static_cast<const uint8_t*>(from) + at), d,
+               static_cast<uint8_t*>(to) + at);
+  };
+  move(0);
+  const auto to_aligned = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(to) % lanes);
+  for (int64_t at = to_aligned; at + lanes < count; at += lanes) move(at);
+  move(count - lanes);
+}
+
 template <class T>
 HWY_INLINE void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RESTRICT from,
                          int64_t from_stride, int64_t count) {
@@ -35,7 +56,7 @@ HWY_INLINE void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RES
     switch (from_stride) {
       case -1: return pack_fixed<-1>(to, from, count);
       case 0: return pack_fixed<0>(to, from, count);
-      case 1: return pack_fixed<1>(to, from, count);
+      case 1: return copy_bytes(to, from, count * int64_t{sizeof(T)});
       case 2: return pack_fixed<2>(to, from, count);
       case 3: return pack_fixed<3>(to, from, count);
       case 4: return pack_fixed<4>(to, from, count);
