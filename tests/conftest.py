@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from mindspore import context, parallel
-from porcini import _devices
+from mindspore.parallel._cost_model_context import reset_cost_model_context
 
 # The CUDA double takes a tenth of a second to compile each distinct kernel. So `make test-cuda`
 # runs only the tests marked `device`: these, and those that mark themselves.
@@ -48,6 +48,7 @@ def restored_context():
     context.set_context(mode=mode)
     context.reset_auto_parallel_context()
     parallel.reset_algo_parameters()
+    reset_cost_model_context()
 
 
 @pytest.fixture(params=["GRAPH_MODE", "PYNATIVE_MODE"])

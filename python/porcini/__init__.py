@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from porcini._tools import Plan, kernels, plan, simulate, synchronize
+    from porcini._tools import Plan, explain, kernels, plan, simulate, synchronize
 
-__all__ = ["Plan", "kernels", "plan", "simulate", "synchronize"]
+__all__ = ["Plan", "explain", "kernels", "plan", "simulate", "synchronize"]
 __version__ = "0.1.0"
 
 

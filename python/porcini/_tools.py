@@ -1,11 +1,13 @@
 """Ways to run and look into a compiled network."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mindspore.common._compiler import Call
 from mindspore.parallel import _sharded
 from porcini import _core
+from porcini._explanation import Explanation, Table
 
 
 class Choice(NamedTuple):
@@ -17,24 +19,31 @@ class Choice(NamedTuple):
 
 
 class Plan:
-    """How a network is spread over the ranks. It prints as a table of its operator calls."""
+    """How a network is spread over the ranks. It prints as a table of its operator calls.
 
-    def __init__(self, plan: _core.Plan) -> None:
-        self._plan = plan
-        self.choices = [
-            Choice(operator, location, tuple(map(tuple, strategy)))
-            for operator, location, strategy in plan.choices()
-        ]
+    `seconds` is the cost model's estimate, and no plan that was searched has under `least_seconds`.
+    """
+
+    def __init__(self, planned: _sharded.Planned) -> None:
+        self._planned = planned
+        self.seconds, self.least_seconds = planned.core.seconds, planned.core.least_seconds
+        self.is_best = self.seconds == self.least_seconds
+
+    @functools.cached_property
+    def choices(self) -> list[Choice]:
+        return [Choice(x.operator, x.location, x.strategy) for x in self._planned.calls()]
 
     def program(self, rank: int) -> str:
         """The primitives that `rank` runs, collectives included."""
-        return self._plan.program(rank)
+        return self._planned.core.program(rank)
+
+    def memory(self, rank: int) -> _core.Footprint:
+        """The `parameter_bytes`, `peak_bytes` and `messages` of that program."""
+        return self._planned.core.footprint(rank)
 
     def __str__(self) -> str:
-        rows = [("operator", "strategy", "source")]
-        rows += [(each.operator, str(each.strategy), each.location) for each in self.choices]
-        widths = [max(len(row[column]) for row in rows) for column in range(2)]
-        return "\n".join(f"{a:{widths[0]}}  {b:{widths[1]}}  {c}" for a, b, c in rows)
+        rows = [(each.operator, str(each.strategy), each.location) for each in self.choices]
+        return str(Table("Operators", ("operator", "strategy", "source"), rows))
 
 
 def simulate(net: Callable[..., Any], *inputs: Any) -> Any:
@@ -48,7 +57,12 @@ def simulate(net: Callable[..., Any], *inputs: Any) -> Any:
 
 def plan(net: Callable[..., Any], *inputs: Any) -> Plan:
     """The plan that `simulate` would run. It computes nothing."""
-    return Plan(_sharded.plan_for(Call(net, inputs)))
+    return Plan(_sharded.Planned(Call(net, inputs)))
+
+
+def explain(net: Callable[..., Any], *inputs: Any) -> Explanation:
+    """That plan, with its collectives and memory. Print it, or `save` it as an HTML page."""
+    return Explanation(_sharded.Planned(Call(net, inputs)))
 
 
 def kernels(net: Callable[..., Any], *inputs: Any) -> str:

@@ -19,6 +19,7 @@ void bind_devices(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_profiles(nb::module_& module);
+void bind_plans(nb::module_& module);
 void bind_tapes(nb::module_& module);
 void bind_tensor(nb::module_& module);
 

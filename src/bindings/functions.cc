@@ -1,11 +1,10 @@
-// Tracing, compiled functions and their plans.
+// Tracing and compiled functions.
 
 #include <nanobind/stl/tuple.h>
 
 #include "bindings/bindings.h"
 #include "core/error.h"
-#include "parallel/partition.h"
-#include "parallel/simulation.h"
+#include "core/scoped.h"
 #include "runtime/precision.h"
 #include "runtime/rollback.h"
 #include "runtime/trace.h"
@@ -14,7 +13,6 @@ namespace porcini::bindings {
 namespace {
 
 using namespace nb::literals;  // NOLINT(google-build-using-namespace)
-using parallel::Settings;
 
 constexpr const char* returns_tensors = "tuple[mindspore.common.tensor.Tensor, ...]";
 
@@ -46,58 +44,6 @@ void bind_branches(nb::module_& module) {
           nb::sig(finish_signature.c_str()));
 }
 
-/// A function with a plan for its graph.
-struct Sharded {
-  std::shared_ptr<const Function> function;
-  parallel::Plan plan;
-
-  std::shared_ptr<Function> simulated(std::optional<int64_t> rank) const {
-    const int own_outputs = rank ? function->result_count() : 0;
-    return std::make_shared<Function>(
-        parallel::simulation(plan, own_outputs, checked(rank.value_or(0))), function->closure());
-  }
-
-  int64_t checked(int64_t rank) const {
-    if (rank < 0 || rank >= plan.ranks) {
-      fail(ErrorKind::value, "the rank is ", rank, "; expected from 0 to ", plan.ranks - 1, '.');
-    }
-    return rank;
-  }
-
-  auto choices() const {
-    std::vector<std::tuple<std::string, std::string, Strategy>> rows;
-    for (const auto& [call, strategy] : plan.choices)
-      rows.emplace_back(call->name, call->location, strategy);
-    return rows;
-  }
-};
-
-void bind_plans(nb::module_& module) {
-  nb::enum_<Settings::Delivery>(module, "Delivery")
-      .value("AS_COMPUTED", Settings::Delivery::as_computed)
-      .value("BY_BATCH", Settings::Delivery::by_batch)
-      .value("WHOLE", Settings::Delivery::whole);
-  nb::class_<Sharded>(module, "Plan", "Where each value of a function lies among the ranks.")
-      .def(
-          "__init__",
-          [](Sharded* self, const std::shared_ptr<Function>& function, int64_t ranks, bool searches,
-             bool fully_uses_ranks, Strategy arguments, Settings::Delivery delivery) {
-            const Settings settings{
-                ranks,   searches, fully_uses_ranks, std::move(arguments), function->result_count(),
-                delivery};
-            new (self) Sharded{function, parallel::make_plan(function->graph(), settings)};
-          },
-          "function"_a, "ranks"_a, "searches"_a, "fully_uses_ranks"_a, "arguments"_a, "delivery"_a)
-      .def("choices", &Sharded::choices, "Each call's operator, source line and strategy.")
-      .def("program",
-           [](const Sharded& self, int64_t rank) {
-             return text(*parallel::partition(self.plan, self.checked(rank)));
-           })
-      .def("simulated", &Sharded::simulated, "rank"_a.none(),
-           "All ranks as one function of the global inputs. It returns what `rank` would, or the "
-           "global outputs for None.");
-}
-
 }  // namespace
 
 void bind_functions(nb::module_& module) {
@@ -124,7 +70,14 @@ void bind_functions(nb::module_& module) {
   module.def("with_precision", [](int code, const nb::callable& work) {
     return result_of(work, std::bind_front(with_precision, type_from(code, {}).dtype));
   });
-  bind_plans(module);
+  module.def(
+      "in_stage",
+      [](int stage, const nb::callable& work) {
+        if (Trace::running() == nullptr) return work();
+        const Scoped scope(Trace::running()->stage, stage);
+        return work();
+      },
+      "Calls `work`. A trace notes that its operators are in that stage of a pipeline.");
 }
 
 }  // namespace porcini::bindings

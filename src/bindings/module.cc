@@ -69,6 +69,7 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_operators(module);
   bind_functions(module);
+  bind_plans(module);
   bind_tapes(module);
   bind_callbacks(module);
   bind_devices(module);

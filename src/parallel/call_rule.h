@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "parallel/sharding.h"
 
 namespace porcini::parallel {
@@ -18,8 +16,15 @@ class CallRule {
   struct Factor {
     /// The number of pieces must divide this.
     int64_t extent = 0;
+    bool windowed = false;
     /// Why it cannot be cut. Empty if it can.
     std::string_view obstacle = {};
+  };
+
+  /// A node for which ranks must communicate, if one of these factors is cut.
+  struct Meeting {
+    const Node* node;
+    std::vector<int> factors;
   };
 
   explicit CallRule(CallNodes nodes);
@@ -28,34 +33,42 @@ class CallRule {
   const Origin& origin() const { return *nodes_[0]->origin; }
   /// The results of the `Enter` nodes.
   const Values& operands() const { return operands_; }
+  const Values& results() const { return results_; }
 
-  /// Those that the operands have, in the order of the axes of the call's device matrix: by their
+  /// In the order of the axes of the call's device matrix. The operands' come first: by their
   /// dimensions counted from the back, as in broadcasting, and then by operand.
   const std::vector<Factor>& factors() const { return factors_; }
-  /// A position in `factors()`, or -1 for a dimension that no operand shares.
-  int factor_of(Value value, int64_t axis) const;
+  /// A position in `factors()`, or -1 for a dimension that no operand or result shares.
+  int factor_of(Value value, int64_t axis) const { return factor_of_[position(value, axis)]; }
 
-  // Below, `pieces` has an entry for each factor, and `ranks` is how many there are.
-
-  /// Raises, and says why, if `strategy` is illegal.
-  Dims pieces_for(const Strategy& strategy, int64_t ranks) const;
-  Strategy strategy_for(const Dims& pieces) const;
-  /// Spare ranks repeat the work along an extra last axis of the device matrix.
-  Sharding sharding_of(Value value, const Dims& pieces, int64_t ranks) const;
+  /// Over reduced factors.
+  const std::vector<Meeting>& reductions() const { return reductions_; }
+  /// Over windowed ones.
+  const std::vector<Meeting>& halos() const { return halos_; }
 
  private:
-  int position(Value value, int64_t axis) const;
-  void check_piece_count(Value operand, int64_t axis, int64_t count, int64_t ranks) const;
+  class Ties;
+
+  int position(Value value, int64_t axis) const {
+    return first_dimension_[value.id() - nodes_[0]->first_id] + static_cast<int>(axis);
+  }
+  void tie_node(const Node& node, Ties& ties);
+  void tie_twins(Ties& ties) const;
+  void number_factors(const Values& values, Ties& ties);
 
   CallNodes nodes_;
   Values operands_;
+  Values results_;
   std::vector<Factor> factors_;
   /// The call's dimensions are numbered value by value. This has each value's first number.
   std::vector<int> first_dimension_;
   std::vector<int> factor_of_;
+  std::vector<Meeting> reductions_;
+  std::vector<Meeting> halos_;
 };
 
-/// The cuts of `node`'s reduced factors, if its inputs lie as `inputs` say.
-std::vector<Cut> reduced_cuts(const Node& node, const std::vector<Sharding>& inputs);
+/// The cut of each factor, for that many pieces of each. The factors are the axes of a row-major
+/// matrix of the ranks, and spare ranks repeat the work along an extra last one.
+std::vector<Cut> cuts_for(const Dims& pieces, int64_t ranks);
 
 }  // namespace porcini::parallel

@@ -1,13 +1,17 @@
 #pragma once
 
-#include "parallel/call_rule.h"
+#include "parallel/decisions.h"
+#include "parallel/elimination.h"
 
 namespace porcini::parallel {
 
-/// An estimate of the seconds that one rank spends on a call cut into `pieces`: on the memory that
-/// it touches, on combining partial results, and on redistributing the operands from where they
-/// lie now. An operand with no sharding yet can be had in any, for free.
-double call_seconds(const CallRule& rule, const Dims& pieces, int64_t ranks,
-                    const std::vector<std::optional<Sharding>>& operands);
+/// An estimate of the seconds that one rank spends on the graph: on arithmetic, on the memory that
+/// it touches, on combining partial results, and on redistribution.
+Problem seconds_of(const Graph& graph, const Settings& settings, const Decisions& decisions);
+
+/// Adds `price` for each byte that a rank keeps for long: its parameters, and what the gradients
+/// read of the forward pass.
+Problem with_memory_price(Problem problem, const Graph& graph, const Decisions& decisions,
+                          double price);
 
 }  // namespace porcini::parallel

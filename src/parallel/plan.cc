@@ -1,147 +1,135 @@
 #include "parallel/plan.h"
 
-#include <algorithm>
-#include <numeric>
+#include <cmath>
+#include <span>
 
 #include "core/error.h"
 #include "parallel/cost_model.h"
+#include "parallel/footprint.h"
 
 namespace porcini::parallel {
 namespace {
 
-/// The most pieces that `factor` can be cut into, of which every other choice is a divisor.
-int64_t most_pieces(const CallRule::Factor& factor, int64_t ranks) {
-  return factor.obstacle.empty() ? std::gcd(factor.extent, ranks) : 1;
-}
+// Seconds for a byte: one that changes no plan, and one beside which time counts for nothing.
+constexpr double lowest_price = 1e-13;
+constexpr double highest_price = 1e-3;
+constexpr int price_steps = 7;
 
-/// Dimension 0 of the first tensor, over as many ranks as it allows.
-Dims batch_pieces(const CallRule& rule, int64_t ranks) {
-  Dims pieces(rule.factors().size(), 1);
-  const auto first = std::ranges::find_if(rule.operands(), [](Value x) { return x.rank() > 0; });
-  if (first != rule.operands().end()) {
-    const int factor = rule.factor_of(*first, 0);
-    pieces[factor] = most_pieces(rule.factors()[factor], ranks);
+/// MindSpore's `gradients_mean`.
+void average_gradients(Plan& plan) {
+  std::map<int, int64_t> copies;
+  for (int i = 0; i < std::ssize(plan.settings.inputs); ++i) {
+    if (!plan.settings.inputs[i].averages_gradient) continue;
+    copies[plan.graph.inputs()[i].id()] = plan.copies_in_use[i];
   }
-  return pieces;
-}
-
-/// Visits every legal way to finish `pieces`, those that cut earlier factors more first.
-template <class Visit>
-void for_each_choice(const CallRule& rule, Dims& pieces, int64_t spare_ranks, const Visit& visit) {
-  if (pieces.size() == rule.factors().size()) return visit(pieces);
-  const int64_t most = most_pieces(rule.factors()[pieces.size()], spare_ranks);
-  for (int64_t count = most; count >= 1; --count) {
-    if (most % count != 0) continue;
-    pieces.push_back(count);
-    for_each_choice(rule, pieces, spare_ranks / count, visit);
-    pieces.pop_back();
+  for (const Plan::Call& call : plan.calls) {
+    for (const auto& [gradient, value] : call.origin->twins) {
+      const int64_t index = gradient - std::ssize(call.operands);
+      const auto found = copies.find(call.operands[value].node->inputs[0].id());
+      if (index < 0 || found == copies.end() || found->second == 1) continue;
+      const Value result = call.results[index];
+      plan.departures[result.id()] = {plan.placements[result], found->second};
+    }
   }
 }
 
-/// Rank r has piece `r % n`, so that the copies come first in the device matrix. A dimension that
-/// cannot be cut as asked stays whole.
-Sharding arriving_in(const Dims& pieces, const Shape& shape) {
-  Sharding sharding(shape.size());
-  for (size_t axis = 0; axis < std::min(pieces.size(), shape.size()); ++axis) {
-    if (shape[axis] % pieces[axis] == 0) sharding[axis].pieces = pieces[axis];
+Plan plan_for(const Graph& graph, const Settings& settings, const Decisions& decisions,
+              const std::vector<int>& options) {
+  Plan plan{graph, settings, ValueMap<Placement>(graph)};
+  for (const Node& node : graph.nodes()) {
+    for (int i = 0; i < std::ssize(node.types); ++i) {
+      const Value value = node.result(i);
+      plan.placements[value] = decisions.placement(value, decisions.seat_of(value), options);
+    }
   }
-  return sharding;
+  for (const CallRule& call : decisions.calls()) {
+    const bool leads = decisions.leads(static_cast<int>(plan.calls.size()));
+    plan.calls.push_back({call.nodes()[0]->origin, call.operands(), call.results(), leads});
+    if (!call.origin().out_strategy) continue;
+    for (const Value result : call.results()) {
+      plan.departures[result.id()] = {
+          decisions.placement(result, decisions.seat_after(result), options)};
+    }
+  }
+  for (int i = 0; i < std::ssize(graph.inputs()); ++i) {
+    plan.copies_in_use.push_back(decisions.copies_in_use(i, options));
+  }
+  average_gradients(plan);
+
+  for (const Value result : std::span(graph.outputs).first(plan.result_count())) {
+    plan.outputs.push_back(
+        {settings.delivery_of(result.shape()).value_or(plan.placement_after(result).sharding)});
+  }
+  for (const int input : settings.written) {
+    plan.outputs.push_back(plan.placements[graph.inputs()[input]]);
+  }
+  return plan;
 }
 
-class Planner {
- public:
-  Planner(const Graph& graph, const Settings& settings) : settings_(settings), placed_(graph) {
-    for (size_t i = 0; i < settings.arguments.size(); ++i) {
-      const Value argument = graph.inputs().at(i);
-      placed_[argument] = arriving_in(settings.arguments[i], argument.shape());
-    }
+Footprint worst_footprint(const Plan& plan) {
+  Footprint worst;
+  for (int64_t rank = 0; rank < plan.all_ranks(); rank += plan.settings.ranks) {
+    Footprint each = footprint_of(plan, rank);
+    if (each.peak_bytes >= worst.peak_bytes) worst = std::move(each);
   }
+  return worst;
+}
 
-  Plan::Choice place(const CallRule& rule) {
-    const Dims pieces = choose(rule);
-    for (const Node* node : rule.nodes()) {
-      for (const Value value : node->results()) {
-        placed_[value] = rule.sharding_of(value, pieces, settings_.ranks);
-      }
-    }
-    for (const Value operand : rule.operands()) {
-      std::optional<Sharding>& source = placed_[operand.node->inputs[0]];
-      if (!source) source = placed_[operand];
-    }
-    return {rule.nodes()[0]->origin, rule.strategy_for(pieces)};
+/// The options at about the lowest price of memory at which they fit.
+std::vector<int> fitting_options(const Graph& graph, const Settings& settings,
+                                 const Decisions& decisions, const Problem& seconds) {
+  const auto options_at = [&](double price) {
+    return minimize(with_memory_price(seconds, graph, decisions, price)).options;
+  };
+  const auto footprint_with = [&](const std::vector<int>& options) {
+    return worst_footprint(plan_for(graph, settings, decisions, options));
+  };
+  std::vector<int> best = options_at(highest_price);
+  if (const Footprint least = footprint_with(best); least.peak_bytes > *settings.memory_limit) {
+    fail(ErrorKind::runtime, "the plan does not fit: rank ", least.rank, " needs ",
+         least.peak_bytes, " bytes; expected at most ", *settings.memory_limit,
+         ". Its parameters take ", least.parameter_bytes, ". The largest block, of ",
+         least.largest_bytes, ", is ", least.largest, '.');
   }
-
-  Sharding sharding_of(Value value) const {
-    return placed_[value].value_or(Sharding(value.rank()));
+  double low = lowest_price;
+  double high = highest_price;
+  for (int step = 0; step < price_steps; ++step) {
+    const double price = std::sqrt(low * high);
+    std::vector<int> options = options_at(price);
+    const bool fits =
+        options == best || footprint_with(options).peak_bytes <= *settings.memory_limit;
+    (fits ? high : low) = price;
+    if (fits && seconds.cost_of(options) < seconds.cost_of(best)) best = std::move(options);
   }
-
-  Sharding delivery_of(Value result) const {
-    switch (settings_.delivery) {
-      case Settings::Delivery::by_batch: return arriving_in({settings_.ranks}, result.shape());
-      case Settings::Delivery::whole: return Sharding(result.rank());
-      default: return sharding_of(result);
-    }
-  }
-
- private:
-  Dims choose(const CallRule& rule) const {
-    const Origin& call = rule.origin();
-    if (!call.strategy)
-      return settings_.searches ? cheapest(rule) : batch_pieces(rule, settings_.ranks);
-    const std::string where = call.location.empty() ? "" : " at " + call.location;
-    return blaming(text(call.name, where, ", with the strategy ", *call.strategy), [&] {
-      Dims pieces = rule.pieces_for(*call.strategy, settings_.ranks);
-      if (!uses_ranks_well(pieces)) {
-        fail(ErrorKind::runtime, "it makes ", element_count(pieces), " tiles; expected 1 or ",
-             settings_.ranks, " in auto_parallel mode, unless fully_use_devices is False.");
-      }
-      return pieces;
-    });
-  }
-
-  bool uses_ranks_well(const Dims& pieces) const {
-    const int64_t tiles = element_count(pieces);
-    return !settings_.searches || !settings_.fully_uses_ranks || tiles == 1 ||
-           tiles == settings_.ranks;
-  }
-
-  Dims cheapest(const CallRule& rule) const {
-    std::vector<std::optional<Sharding>> operands;
-    for (const Value operand : rule.operands())
-      operands.push_back(placed_[operand.node->inputs[0]]);
-    std::optional<double> least;
-    Dims best;
-    Dims pieces;
-    for_each_choice(rule, pieces, settings_.ranks, [&](const Dims& choice) {
-      if (!uses_ranks_well(choice)) return;
-      const double seconds = call_seconds(rule, choice, settings_.ranks, operands);
-      if (least && seconds >= *least) return;
-      least = seconds;
-      best = choice;
-    });
-    return best;
-  }
-
-  const Settings& settings_;
-  ValueMap<std::optional<Sharding>> placed_;
-};
+  return best;
+}
 
 }  // namespace
 
+const Placement& Plan::placement_after(Value value) const {
+  const auto found = departures.find(value.id());
+  return found == departures.end() ? placements[value] : found->second.placement;
+}
+
 Plan make_plan(const Graph& graph, const Settings& settings) {
-  Plan plan{graph, settings.ranks, ValueMap<Sharding>(graph)};
-  Planner planner(graph, settings);
-  for (CallNodes& nodes : calls_of(graph)) {
-    plan.choices.push_back(planner.place(CallRule(std::move(nodes))));
+  const Decisions decisions(graph, settings);
+  const Problem seconds = seconds_of(graph, settings, decisions);
+  const Solution fastest = minimize(seconds);
+  const auto finished = [&](const std::vector<int>& options) {
+    Plan plan = plan_for(graph, settings, decisions, options);
+    plan.seconds = seconds.cost_of(options);
+    plan.least_seconds = fastest.lower_bound;
+    return plan;
+  };
+  Plan plan = finished(fastest.options);
+  if (!settings.memory_limit || worst_footprint(plan).peak_bytes <= *settings.memory_limit) {
+    return plan;
   }
-  for (const Node& node : graph.nodes()) {
-    for (const Value value : node.results()) plan.shardings[value] = planner.sharding_of(value);
-  }
-  for (const Value output : graph.outputs) {
-    const bool is_result = std::ssize(plan.outputs) < settings.results;
-    plan.outputs.push_back(is_result ? planner.delivery_of(output) : planner.sharding_of(output));
-  }
-  return plan;
+  return finished(fitting_options(graph, settings, decisions, seconds));
+}
+
+Problem problem_of(const Graph& graph, const Settings& settings) {
+  return seconds_of(graph, settings, Decisions(graph, settings));
 }
 
 }  // namespace porcini::parallel

@@ -4,32 +4,69 @@
 
 namespace porcini::parallel {
 
-/// How one dimension is dealt out: rank r holds piece `r / stride % pieces`. The stride is that of
-/// an axis in some row-major matrix of the ranks.
-struct Cut {
-  int64_t pieces = 1;
-  int64_t stride = 1;
+/// An axis of some row-major matrix of the ranks.
+struct Axis {
+  int64_t size;
+  int64_t stride;
 
-  int64_t piece_of(int64_t rank) const { return rank / stride % pieces; }
+  int64_t position_of(int64_t rank) const { return rank / stride % size; }
+  auto operator<=>(const Axis&) const = default;
+};
 
-  /// Whether every rank's piece lies inside its piece under `other`.
-  bool refines(const Cut& other) const;
+/// How one dimension is dealt out. A rank's piece is its row-major position along some axes.
+class Cut {
+ public:
+  Cut() = default;
+  Cut(int64_t pieces, int64_t stride) { append({pieces, stride}); }
+  explicit Cut(const std::vector<Axis>& axes);
+
+  const std::vector<Axis>& axes() const { return axes_; }
+  int64_t pieces() const { return pieces_; }
+  int64_t piece_of(int64_t rank) const;
+  /// The ranks that differ from `rank` only in their pieces, in the pieces' order.
+  Ranks peers_of(int64_t rank) const;
+
+  /// Each piece, cut again.
+  Cut then(const Cut& inner) const;
+  /// Whether every rank's piece lies inside its piece under `outer`.
+  bool refines(const Cut& outer) const;
+  /// For a cut that it refines: what `outer` must then be cut by to give this.
+  Cut beyond(const Cut& outer) const;
+
+  /// Its outermost axes, or parts of them, that make the most pieces that divide `count`.
+  Cut outermost(int64_t count) const;
+  /// What is left once `part` is taken out. Nothing, unless that lies within its axes.
+  std::optional<Cut> without(const Cut& part) const;
+
+  auto operator<=>(const Cut&) const = default;
+
+ private:
+  void append(Axis axis);
+
+  /// No two neighbours would make one, and none has size 1. So equal cuts compare equal.
+  std::vector<Axis> axes_;
+  int64_t pieces_ = 1;
 };
 
 /// A cut for each dimension of a tensor. Ranks that agree on every piece hold copies.
 using Sharding = std::vector<Cut>;
 
+/// Where a tensor lies. Each stage of a pipeline is a run of ranks, and all are cut alike.
+struct Placement {
+  Sharding sharding;
+  /// Without one, every stage has it.
+  std::optional<int> stage = {};
+
+  bool is_in(int64_t some_stage) const { return !stage || *stage == some_stage; }
+  auto operator<=>(const Placement&) const = default;
+};
+
 Tile tile_of(const Shape& shape, const Sharding& sharding, int64_t rank);
+Dims pieces_of(const Sharding& sharding);
 
-/// The ranks that differ from `rank` only in their pieces under `cuts`, in the pieces' order.
-Ranks peers_along(const std::vector<Cut>& cuts, int64_t rank);
-
-/// Turns `rank`'s tile of a tensor of `shape` under `from` into its tile under `to`. It gathers the
-/// dimensions where some rank lacks what it needs, and then slices.
-Value redistribute(Value tile, const Shape& shape, const Sharding& from, const Sharding& to,
-                   int64_t rank);
-
-/// What each rank receives in that.
-int64_t redistribution_bytes(const TensorType& type, const Sharding& from, const Sharding& to);
+/// All the axes of `cuts`, from the longest stride to the shortest.
+Cut joined(const std::vector<Cut>& cuts);
+/// The axes along which `ranks` ranks hold copies.
+Cut copies_of(const Sharding& sharding, int64_t ranks);
 
 }  // namespace porcini::parallel

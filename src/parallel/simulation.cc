@@ -57,8 +57,11 @@ class Runner {
       : rank_(rank), common_(common), program_(partition(plan, rank)), values_(*program_) {
     for (size_t i = 0; i < common.inputs().size(); ++i) {
       const Value global = plan.graph.inputs()[i];
-      const Tile tile = tile_of(global.shape(), plan.shardings[global], rank);
-      values_[program_->inputs()[i]] = slice(common.inputs()[i], Window::of(tile));
+      const Placement& placement = plan.placements[global];
+      const Window tile = Window::of(tile_of(global.shape(), placement.sharding, rank));
+      values_[program_->inputs()[i]] = placement.is_in(rank / plan.settings.ranks)
+                                           ? slice(common.inputs()[i], tile)
+                                           : full(common, program_->inputs()[i].type(), 0);
     }
   }
 
@@ -70,7 +73,13 @@ class Runner {
   }
 
   bool has_ended() const { return next_ == program_->nodes().size(); }
-  Value output(size_t index) const { return values_[program_->outputs[index]]; }
+
+  /// Of the plan's outputs, between which the program has some of its own.
+  Value output(const Plan& plan, size_t index) const {
+    const size_t skipped =
+        index < plan.result_count() ? 0 : program_->outputs.size() - plan.outputs.size();
+    return values_[program_->outputs[index + skipped]];
+  }
 
  private:
   bool take_step(const Node& node, Network& network) {
@@ -113,7 +122,7 @@ void run_all(std::vector<Runner>& runners) {
 Value assemble(const Values& tiles, const Sharding& sharding, int64_t axis, int64_t rank) {
   if (axis == std::ssize(sharding)) return tiles[rank];
   Values parts;
-  for (const int64_t peer : peers_along({sharding[axis]}, rank)) {
+  for (const int64_t peer : sharding[axis].peers_of(rank)) {
     parts.push_back(assemble(tiles, sharding, axis + 1, peer));
   }
   return parts.size() == 1 ? parts[0] : concatenate(parts, axis);
@@ -121,20 +130,23 @@ Value assemble(const Values& tiles, const Sharding& sharding, int64_t axis, int6
 
 }  // namespace
 
-std::unique_ptr<Graph> simulation(const Plan& plan, int own_outputs, int64_t rank) {
+std::unique_ptr<Graph> simulation(const Plan& plan, std::optional<int64_t> rank) {
   auto common = std::make_unique<Graph>();
   for (const Value input : plan.graph.inputs()) common->add_input(input.type());
   std::vector<Runner> runners;
-  runners.reserve(plan.ranks);
-  for (int64_t each = 0; each < plan.ranks; ++each) runners.emplace_back(plan, each, *common);
+  runners.reserve(plan.all_ranks());
+  for (int64_t each = 0; each < plan.all_ranks(); ++each) runners.emplace_back(plan, each, *common);
   run_all(runners);
 
   common->origin = nullptr;
-  for (int i = 0; i < std::ssize(plan.outputs); ++i) {
+  for (size_t i = 0; i < plan.outputs.size(); ++i) {
     Values tiles;
-    for (const Runner& runner : runners) tiles.push_back(runner.output(i));
-    common->outputs.push_back(i < own_outputs ? tiles[rank]
-                                              : assemble(tiles, plan.outputs[i], 0, 0));
+    for (const Runner& runner : runners) tiles.push_back(runner.output(plan, i));
+    const auto& [sharding, stage] = plan.outputs[i];
+    common->outputs.push_back(
+        rank && i < plan.result_count()
+            ? tiles[*rank]
+            : assemble(tiles, sharding, 0, stage.value_or(0) * plan.settings.ranks));
   }
   return common;
 }

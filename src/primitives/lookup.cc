@@ -1,13 +1,12 @@
 // Gather and Scatter, of primitives/movement.h.
 
 #include "core/error.h"
+#include "primitives/collectives.h"
 #include "primitives/movement.h"
 #include "primitives/pointwise.h"
 
 namespace porcini {
 namespace {
-
-constexpr std::string_view indexed_obstacle = "an index may name any entry along it";
 
 /// The extents that a gather's `indices` have in place of `axis` of its `table`.
 Shape listed_extents(Value table, int64_t axis, Value indices) {
@@ -26,6 +25,12 @@ Value as_list(Value table, int64_t axis, Value x) {
   const auto rest = shape.erase(shape.begin() + axis, shape.begin() + axis + rank_of(listed));
   shape.insert(rest, element_count(listed));
   return reshape(x, shape);
+}
+
+/// The indices into a rank's part of the table. Those for other parts are out of its range.
+Value own_indices(const Node& node, int64_t axis, const Values& tiles, const Share& share) {
+  const bool is_whole = tiles[0].shape()[axis] == node.inputs[0].shape()[axis];
+  return is_whole ? tiles[1] : tiles[1] - share.inputs[0].start[axis];
 }
 
 /// A scatter's inputs, and its own ways to write and read at its indices.
@@ -76,7 +81,7 @@ Types Gather::infer(const Values& inputs) const {
 FactorRule Gather::factors(const Node& node) const {
   const Value y = node.result();
   const int64_t added = y.rank() - node.inputs[0].rank();
-  FactorRule rule{{{.dimensions = {{0, axis}}, .obstacle = indexed_obstacle}}};
+  FactorRule rule{{{.dimensions = {{0, axis}}, .reduced = true, .summed = true}}};
   for (int64_t i = 0; i < y.rank(); ++i) {
     auto& dimensions = rule.factors.emplace_back().dimensions;
     dimensions.push_back({2, i});
@@ -93,6 +98,11 @@ Gradient Gather::gradient(const Node& node, size_t input, const Flow& flow) cons
                    as_list(table, axis, flow.dy[0]), Op::add);
 }
 
+Values Gather::on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                        const Share& share) const {
+  return graph.add(node.primitive, {tiles[0], own_indices(node, axis, tiles, share)}).results();
+}
+
 std::string Scatter::describe() const {
   return text("scatter[", fold ? text(info(*fold).name, ", ") : "", "axis ", axis, ']');
 }
@@ -104,8 +114,25 @@ FactorRule Scatter::factors(const Node& node) const {
     dimensions = {{0, i}, {2, i}, {3, i}};
     if (node.inputs[1].shape()[i] == node.inputs[2].shape()[i]) dimensions.push_back({1, i});
   }
-  rule.factors[axis].obstacle = indexed_obstacle;
+  rule.factors[axis].dimensions = {{0, axis}, {3, axis}};
+  rule.factors.push_back({.dimensions = {{2, axis}, {1, axis}},
+                          .reduced = fold.has_value(),
+                          .summed = fold == Op::add,
+                          .obstacle = fold ? "" : "of equal indices along it, the last must win"});
   return rule;
+}
+
+// Of the ranks that share out the updates, only the first counts the table in a sum or a product.
+Values Scatter::on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                         const Share& share) const {
+  Value x = tiles[0];
+  if (tiles[2].shape()[axis] != node.inputs[2].shape()[axis] &&
+      (fold == Op::add || fold == Op::multiply)) {
+    const Value is_first = number(graph, share.inputs[2].start[axis] == 0, DType::boolean);
+    x = select(is_first, x, fold == Op::add ? 0 : 1);
+  }
+  const Values own{x, own_indices(node, axis, tiles, share), tiles[2]};
+  return {all_reduce(fold.value_or(Op::add), graph.add(node.primitive, own).result(), share.peers)};
 }
 
 Gradient Scatter::gradient(const Node& node, size_t input, const Flow& flow) const {

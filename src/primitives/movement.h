@@ -62,6 +62,8 @@ struct Gather final : Primitive {
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
 };
 
 /// (x, int64 indices, updates): `x` with the updates where a `Gather` would have found them. All
@@ -77,6 +79,8 @@ struct Scatter final : Primitive {
   Types infer(const Values& inputs) const override { return {inputs[0].type()}; }
   FactorRule factors(const Node& node) const override;
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
 };
 
 /// Each element's int64 position in row-major order.

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/error.h"
+#include "primitives/collectives.h"
 #include "primitives/movement.h"
 #include "primitives/pointwise.h"
 
@@ -31,7 +32,23 @@ Types ArgSort::infer(const Values& inputs) const {
 }
 
 FactorRule ArgSort::factors(const Node& node) const {
-  return batch_factors(node, node.result().rank() - 1);
+  const int64_t last = node.result().rank() - 1;
+  FactorRule rule = batch_factors(node, last);
+  if (count < node.inputs[0].shape()[last]) {
+    rule.factors[last] = {.dimensions = {{0, last}}, .reduced = true};
+  }
+  return rule;
+}
+
+// The first of all are among the first of each rank.
+Values ArgSort::on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                         const Share& share) const {
+  if (share.peers.size() == 1) return Primitive::on_tiles(graph, node, tiles, share);
+  const int64_t last = tiles[0].rank() - 1;
+  const Sorted own = sort(tiles[0], last, order, std::min(count, tiles[0].shape()[last]));
+  const Value values = all_gather(own.values, last, share.peers);
+  const Value places = all_gather(own.positions + share.inputs[0].start[last], last, share.peers);
+  return {take_along(places, last, sort(values, last, order, count).positions)};
 }
 
 Sorted sort(Value x, int64_t axis, Order order, std::optional<int64_t> count) {

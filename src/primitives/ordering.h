@@ -19,6 +19,8 @@ struct ArgSort final : Routine {
   Gradient gradient(const Node& /*node*/, size_t /*input*/, const Flow& /*flow*/) const override {
     return std::nullopt;
   }
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
 };
 
 struct Sorted {

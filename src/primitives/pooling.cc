@@ -37,6 +37,23 @@ Types MaxPool::infer(const Values& inputs) const {
   return {{inputs[0].dtype(), shape}, {DType::i32, shape}};
 }
 
+FactorRule MaxPool::factors(const Node& node) const {
+  FactorRule rule = FactorRule::aligned(3, node.result().rank());
+  for (size_t axis = 2; axis < rule.factors.size(); ++axis) rule.factors[axis].windowed = true;
+  return rule;
+}
+
+Values MaxPool::on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                         const Share& share) const {
+  const Shape area = area_of(node.inputs[0]);
+  if (area_of(tiles[0]) == area) return Primitive::on_tiles(graph, node, tiles, share);
+  const Halo halo = with_halo(node, share, sliding, 1);
+  const Best best = max_pool(halo.entries, halo.sliding);
+  const Tile block{{halo.block.start.begin() + 2, halo.block.start.end()}, area_of(halo.entries)};
+  const Value points = cast(slice(positions(graph, area), Window::of(block)), DType::i32);
+  return {best.value, gather(reshape(points, {points.size()}), 0, best.index)};
+}
+
 Gradient MaxPool::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
   return unpool(flow.dy[0], flow.y[1], area_of(node.inputs[0]));
 }

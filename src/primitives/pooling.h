@@ -17,12 +17,14 @@ struct MaxPool final : Routine, Definition {
   explicit MaxPool(Sliding sliding) : sliding(std::move(sliding)) {}
   std::string describe() const override;
   Types infer(const Values& inputs) const override;
-  FactorRule factors(const Node& node) const override { return batch_factors(node, 2); }
+  FactorRule factors(const Node& node) const override;
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
   std::optional<Dims> input_order(size_t input, const Shape& shape,
                                   const Dims& strides) const override;
   Dims result_order(int64_t rank) const override { return channels_last(rank); }
   Values define(const Values& inputs) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
 };
 
 /// (values, points): an image with the extents `area`, in which each value is added at its point.

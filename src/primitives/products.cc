@@ -1,10 +1,11 @@
 #include "primitives/products.h"
 
+#include <algorithm>
 #include <array>
 
 #include "core/error.h"
 #include "core/strides.h"
-#include "primitives/collectives.h"
+#include "primitives/movement.h"
 #include "primitives/reductions.h"
 
 namespace porcini {
@@ -57,7 +58,8 @@ FactorRule MatMul::factors(const Node& node) const {
   const int64_t columns = rows + 1;
   FactorRule rule = FactorRule::aligned(3, rows);
   rule.factors.push_back({{{0, rows}, {2, rows}}});
-  rule.factors.push_back({.dimensions = {{0, columns}, {1, rows}}, .reduced = true});
+  rule.factors.push_back(
+      {.dimensions = {{0, columns}, {1, rows}}, .reduced = true, .summed = true});
   rule.factors.push_back({{{1, columns}, {2, columns}}});
   return rule;
 }
@@ -69,13 +71,6 @@ Gradient MatMul::gradient(const Node& node, size_t input, const Flow& flow) cons
   const Value right = input == 0 ? transpose_matrices(node.inputs[1]) : flow.dy[0];
   if (!is_transposed(node.inputs[input])) return matmul(left, right);
   return transpose_matrices(matmul(transpose_matrices(right), transpose_matrices(left)));
-}
-
-Values MatMul::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
-                        const Share& share) const {
-  if (share.peers.size() == 1) return {matmul(tiles[0], tiles[1])};
-  const Value part = matmul(widen(tiles[0]), widen(tiles[1]));
-  return {cast(all_reduce(Op::add, part, share.peers), tiles[0].dtype())};
 }
 
 // The rows or the columns must be dense, and apart.
@@ -103,19 +98,31 @@ std::string Convolution::describe() const {
 
 FactorRule Convolution::factors(const Node& node) const {
   FactorRule rule;
-  const auto tie = [&](Role a, int64_t a_axis, Role b, int64_t b_axis, bool is_cuttable) {
-    rule.factors.push_back({.dimensions = {{place_of(a), a_axis}, {place_of(b), b_axis}},
-                            .reduced = is_cuttable && finds != a && finds != b,
-                            .obstacle = is_cuttable ? "" : "its channels are in groups"});
+  const auto tie = [&](Role a, int64_t a_axis, Role b, int64_t b_axis) -> FactorRule::Factor& {
+    const bool is_summed = finds != a && finds != b;
+    return rule.factors.emplace_back(
+        FactorRule::Factor{{{place_of(a), a_axis}, {place_of(b), b_axis}}, is_summed, is_summed});
   };
-  tie(image, 0, output, 0, true);
-  tie(filter, 0, output, 1, groups == 1);
-  tie(image, 1, filter, 1, groups == 1);
-  for (int value = 0; value < 3; ++value) {
-    for (int64_t axis = 2; axis < node.result().rank(); ++axis) {
-      rule.factors.push_back(
-          {.dimensions = {{value, axis}}, .obstacle = "a window slides along it"});
+  const auto forbid = [&](int64_t axis, std::string_view obstacle) {
+    rule.factors.push_back({.dimensions = {{place_of(filter), axis}}, .obstacle = obstacle});
+  };
+  tie(image, 0, output, 0);
+  if (groups == 1) {
+    tie(filter, 0, output, 1);
+    tie(image, 1, filter, 1);
+  } else {
+    rule.factors.push_back(
+        {.dimensions = {{place_of(image), 1}, {place_of(filter), 0}, {place_of(output), 1}},
+         .multiple = groups});
+    forbid(1, "its channels are in groups");
+  }
+  for (int64_t axis = 2; axis < node.result().rank(); ++axis) {
+    FactorRule::Factor& factor = tie(image, axis, output, axis);
+    factor.windowed = true;
+    if (!std::ranges::all_of(node.inputs, &Value::size) || node.result().size() == 0) {
+      factor.obstacle = "a window slides along it, over no elements";
     }
+    forbid(axis, "it is the window's");
   }
   return rule;
 }
@@ -127,11 +134,42 @@ Gradient Convolution::gradient(const Node& node, size_t input, const Flow& flow)
   return convolve(role_of(input), node.inputs[input].shape(), others, sliding, groups);
 }
 
-Values Convolution::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& tiles,
+Values Convolution::on_tiles(Graph& /*graph*/, const Node& node, const Values& tiles,
                              const Share& share) const {
-  const Value part =
-      convolve(finds, share.result.shape, {widen(tiles[0]), widen(tiles[1])}, sliding, groups);
-  return {cast(all_reduce(Op::add, part, share.peers), tiles[0].dtype())};
+  const Shape whole = shapes_of(*this, node.inputs)[image];
+  const Tile& own = finds == image ? share.result : share.inputs[0];
+  const int64_t own_groups =
+      groups == 1 || whole[1] == 0 ? groups : groups * own.shape[1] / whole[1];
+  if (area_of(own.shape) == area_of(whole)) {
+    return {convolve(finds, share.result.shape, tiles, sliding, own_groups)};
+  }
+  Sliding inside = Sliding::plain(sliding.size, sliding.stride);
+  inside.dilation = sliding.dilation;
+  if (finds != image) {
+    const Halo halo = with_halo(node, share, sliding, place_of(output));
+    const Value padded = pad(halo.entries, joined({{0, 0}, halo.sliding.before}),
+                             joined({{0, 0}, halo.sliding.after}), Scalar(0));
+    return {convolve(finds, share.result.shape, {padded, tiles[1]}, inside, own_groups)};
+  }
+
+  // The image is found for all the outputs whose windows reach the tile, and then trimmed to that.
+  const auto reach = [&](const std::vector<Tile>& all) {
+    Tile places = clipped(sliding.covering(all[2]), node.inputs[1].shape(), sliding.rank());
+    places.start[1] = all[1].start[1];
+    places.shape[1] = all[1].shape[1];
+    return places;
+  };
+  Tile found = sliding.covered(reach({share.inputs[0], share.inputs[1], own}));
+  found.start[1] = own.start[1];
+  found.shape[1] = own.shape[1];
+  Dims before;
+  Dims after;
+  for (size_t axis = 0; axis < whole.size(); ++axis) {
+    before.push_back(found.start[axis] - own.start[axis]);
+    after.push_back(own.shape[axis] - before[axis] - found.shape[axis]);
+  }
+  const Values others{tiles[0], share.fetch(1, reach)};
+  return {pad(convolve(image, found.shape, others, inside, own_groups), before, after, Scalar(0))};
 }
 
 std::optional<Dims> Convolution::input_order(size_t input, const Shape& shape,

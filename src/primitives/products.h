@@ -13,8 +13,6 @@ struct MatMul final : Routine, Definition {
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
-  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
-                  const Share& share) const override;
   std::optional<Dims> input_order(size_t input, const Shape& shape,
                                   const Dims& strides) const override;
   Values define(const Values& inputs) const override;

@@ -17,13 +17,6 @@ Shape reduced_shape(Shape shape, const Dims& axes) {
   return shape;
 }
 
-FactorRule reduction_factors(const Node& node, const Dims& axes) {
-  const int values = 1 + static_cast<int>(node.types.size());
-  FactorRule rule = FactorRule::aligned(values, node.result().rank());
-  for (const int64_t axis : axes) rule.factors[axis] = {.dimensions = {{0, axis}}, .reduced = true};
-  return rule;
-}
-
 void check_reducible(Op op, Value x, const Dims& axes) {
   if (!info(op).operands.has(x.dtype())) {
     fail(ErrorKind::type, "the input is ", x.dtype(), "; expected ", info(op).operands, '.');
@@ -51,13 +44,24 @@ Value product_of_the_others(Value x, const Dims& axes) {
 
 }  // namespace
 
+FactorRule reduction_factors(const Node& node, const Dims& axes, bool summed) {
+  const int values = 1 + static_cast<int>(node.types.size());
+  FactorRule rule = FactorRule::aligned(values, node.result().rank());
+  for (const int64_t axis : axes) {
+    rule.factors[axis] = {.dimensions = {{0, axis}}, .reduced = true, .summed = summed};
+  }
+  return rule;
+}
+
 std::string Reduce::describe() const { return text("reduce[", info(op).name, ", ", axes, ']'); }
 
 Types Reduce::infer(const Values& inputs) const {
   return {{inputs[0].dtype(), reduced_shape(inputs[0].shape(), axes)}};
 }
 
-FactorRule Reduce::factors(const Node& node) const { return reduction_factors(node, axes); }
+FactorRule Reduce::factors(const Node& node) const {
+  return reduction_factors(node, axes, op == Op::add);
+}
 
 Gradient Reduce::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
   const Value x = node.inputs[0];

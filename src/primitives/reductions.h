@@ -34,6 +34,9 @@ struct ArgReduce final : Primitive {
                   const Share& share) const override;
 };
 
+/// The rule of a node whose results are its one input with `axes` folded.
+FactorRule reduction_factors(const Node& node, const Dims& axes, bool summed = false);
+
 /// Half precision is folded in float32, and rounded once.
 Value reduce(Op op, Value x, const Dims& axes);
 

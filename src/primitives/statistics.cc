@@ -21,6 +21,15 @@ Values moments_among(const Ranks& peers, Value x, const Dims& axes) {
   return {mean, mean_of(deviation * deviation)};
 }
 
+/// The logarithm subtracts the maximum twice, rather than keep the differences in memory.
+Value softmax_among(const Ranks& peers, const Softmax& which, Value x) {
+  if (x.size() == 0) return x;
+  const Value most = all_reduce(Op::maximum, reduce(Op::maximum, x, which.axes), peers);
+  const Value powers = pointwise(Op::exp, {x - most});
+  const Value total = all_reduce(Op::add, reduce(Op::add, powers, which.axes), peers);
+  return which.is_log ? (x - most) - pointwise(Op::log, {total}) : powers * (1 / total);
+}
+
 }  // namespace
 
 std::string Moments::describe() const { return text("moments", axes); }
@@ -29,7 +38,7 @@ Types Moments::infer(const Values& inputs) const {
   return Types(2, Reduce(Op::add, axes).infer(inputs)[0]);
 }
 
-FactorRule Moments::factors(const Node& node) const { return Reduce(Op::add, axes).factors(node); }
+FactorRule Moments::factors(const Node& node) const { return reduction_factors(node, axes); }
 
 Gradient Moments::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
   const Value x = node.inputs[0];
@@ -48,7 +57,7 @@ std::string Softmax::describe() const { return text(is_log ? "log_softmax" : "so
 
 FactorRule Softmax::factors(const Node& node) const {
   FactorRule rule = FactorRule::aligned(2, node.result().rank());
-  for (const int64_t axis : axes) rule.factors[axis].obstacle = "it is normalised along it";
+  for (const int64_t axis : axes) rule.factors[axis].reduced = true;
   return rule;
 }
 
@@ -56,14 +65,14 @@ Gradient Softmax::gradient(const Node& /*node*/, size_t /*input*/, const Flow& f
   return softmax_gradient(*this, flow.y[0], flow.dy[0]);
 }
 
-// The logarithm subtracts the maximum twice, rather than keep the differences in memory.
+Values Softmax::on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                         const Share& share) const {
+  if (share.peers.size() == 1) return Primitive::on_tiles(graph, node, tiles, share);
+  return {cast(softmax_among(share.peers, *this, widen(tiles[0])), tiles[0].dtype())};
+}
+
 Values Softmax::define(const Values& inputs) const {
-  const Value x = inputs[0];
-  if (x.size() == 0) return {x};
-  const Value most = reduce(Op::maximum, x, axes);
-  const Value powers = pointwise(Op::exp, {x - most});
-  const Value total = reduce(Op::add, powers, axes);
-  return {is_log ? (x - most) - pointwise(Op::log, {total}) : powers * (1 / total)};
+  return {softmax_among({0}, *this, inputs[0])};
 }
 
 Spread moments(Value x, const Dims& axes) {

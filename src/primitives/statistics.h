@@ -32,6 +32,8 @@ struct Softmax final : Primitive, Definition {
   FactorRule factors(const Node& node) const override;
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
   Values define(const Values& inputs) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
 };
 
 struct Spread {

@@ -26,6 +26,55 @@ Shape Sliding::places(const Shape& shape) const {
   return result;
 }
 
+Tile Sliding::covered(Tile places) const {
+  for (size_t axis = 0, own = places.shape.size() - size.size(); axis < size.size();
+       ++axis, ++own) {
+    places.start[own] = places.start[own] * stride[axis] - before[axis];
+    places.shape[own] = (places.shape[own] - 1) * stride[axis] + span(axis);
+  }
+  return places;
+}
+
+Tile Sliding::covering(Tile block) const {
+  for (size_t axis = 0, own = block.shape.size() - size.size(); axis < size.size(); ++axis, ++own) {
+    const int64_t start = block.start[own] + before[axis];
+    block.start[own] = ceil_div(std::max<int64_t>(start - span(axis) + 1, 0), stride[axis]);
+    block.shape[own] = (start + block.shape[own] - 1) / stride[axis] + 1 - block.start[own];
+  }
+  return block;
+}
+
+Tile clipped(Tile block, const Shape& shape, int64_t axes) {
+  for (size_t axis = shape.size() - axes; axis < shape.size(); ++axis) {
+    const int64_t end = block.start[axis] + block.shape[axis];
+    block.start[axis] = std::clamp<int64_t>(block.start[axis], 0, shape[axis] - 1);
+    block.shape[axis] = std::clamp(end, block.start[axis] + 1, shape[axis]) - block.start[axis];
+  }
+  return block;
+}
+
+Halo with_halo(const Node& node, const Share& share, const Sliding& sliding, int places) {
+  const auto covered = [&](const std::vector<Tile>& tiles) {
+    Tile block = sliding.covered(tiles[places]);
+    std::copy_n(tiles[0].start.begin(), 2, block.start.begin());
+    std::copy_n(tiles[0].shape.begin(), 2, block.shape.begin());
+    return block;
+  };
+  const auto reach = [&](const std::vector<Tile>& tiles) {
+    return clipped(covered(tiles), node.inputs[0].shape(), sliding.rank());
+  };
+  std::vector<Tile> tiles = share.inputs;
+  tiles.push_back(share.result);
+  const Tile wanted = covered(tiles);
+  Halo halo{share.fetch(0, reach), reach(tiles), sliding};
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
+    const int64_t before = halo.block.start[2 + axis] - wanted.start[2 + axis];
+    halo.sliding.before[axis] = before;
+    halo.sliding.after[axis] = wanted.shape[2 + axis] - before - halo.block.shape[2 + axis];
+  }
+  return halo;
+}
+
 std::ostream& operator<<(std::ostream& out, const Sliding& sliding) {
   return out << "size " << sliding.size << ", stride " << sliding.stride << ", dilation "
              << sliding.dilation << ", padding " << sliding.before << sliding.after;

@@ -25,7 +25,25 @@ struct Sliding {
   /// `shape`, with the number of the window's places along each of its last axes. Raises if it has
   /// no place.
   Shape places(const Shape& shape) const;
+
+  /// The block that its windows cover at the block of `places`. That may reach into the padding.
+  Tile covered(Tile places) const;
+  /// The block of places, which may be out of range, whose windows start in or reach into `block`.
+  Tile covering(Tile block) const;
 };
+
+/// A rank's part of an input that windows slide over, and how they slide over that.
+struct Halo {
+  Value entries;
+  Tile block;
+  Sliding sliding;
+};
+/// Fetches what the windows cover of an image (N, C, ...), the first input of `node`, at the tile
+/// of its value `places`. Where they cover only padding, some of the halo's padding is negative.
+Halo with_halo(const Node& node, const Share& share, const Sliding& sliding, int places);
+
+/// What `block` has of the last `axes` axes of `shape`, or else the nearest entry.
+Tile clipped(Tile block, const Shape& shape, int64_t axes);
 
 std::ostream& operator<<(std::ostream& out, const Sliding& sliding);
 

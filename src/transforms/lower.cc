@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/strides.h"
+#include "primitives/collectives.h"
 #include "primitives/movement.h"
 #include "primitives/pointwise.h"
 #include "primitives/reductions.h"
@@ -145,6 +146,11 @@ class Lowering {
       places_[y] = allocate(y.type(), call.routine->result_order(y.rank()));
       call.results.push_back(operand(y, *places_[y]));
       call.results.back().is_skipped = uses_[y] == 0 && call.routine->skips_result(y.index);
+    }
+    if (as_collective(node) != nullptr) {
+      // All write one more result, of no elements, and so every rank keeps them in their order.
+      if (!turn_) turn_ = allocate({DType::boolean, {0}}, {0}).slot;
+      call.results.push_back({*turn_, 0, {DType::boolean, {0}}, {1}});
     }
     if (std::ranges::any_of(results, &Value::size)) add_step({std::move(call)});
   }
@@ -324,6 +330,7 @@ class Lowering {
   ValueMap<std::optional<Place>> places_;
   ValueMap<int> inline_cost_;
   std::shared_ptr<const Origin> origin_;
+  std::optional<int> turn_;
   Program program_;
 };
 

@@ -99,10 +99,17 @@ class _CellGraphExecutor:
         """Compiles a cell without running it. A sharded one is planned, from global inputs."""
         call = Call(obj, args)
         if obj._is_sharded():
-            _sharded.plan_for(call).program(_sharded.settings.get("global_rank"))
+            _sharded.compile_all(call, obj.training)
         elif function := call.graph().function:
             function.kernels(call.tensors)
         return phase, True
+
+    def _get_shard_strategy(self, obj: "Cell") -> dict[str, list[list[int]]]:
+        """Of each operator whose strategy was given or chosen, in the cell's last plan."""
+        return obj._plan.strategies
+
+    def _get_num_parallel_ops(self, obj: "Cell") -> int:
+        return len(obj._plan.strategies)
 
 
 _cell_graph_executor = _executor = _CellGraphExecutor()

@@ -18,6 +18,7 @@ from mindspore.common.parameter import UNNAMED, Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hooks import Hooks
 from mindspore.parallel import _sharded
+from porcini import _core
 
 _Self = TypeVar("_Self", bound="Cell")
 
@@ -56,6 +57,7 @@ class Cell:
     # Unless it is set, the cell that calls it decides.
     _is_recomputed: bool | None = None
     _inputs: tuple[Any, ...] | None = None
+    _plan = _sharded.Summary({}, {})
 
     # What programs read, or set for MindSpore's own compiler.
     bprop_debug = False
@@ -88,6 +90,8 @@ class Cell:
             forward = functools.partial(_autodiff.with_bprop, self, forward)
         if self._precision is not None:
             forward = functools.partial(self._precision.call, forward)
+        if "pipeline_stage" in vars(self):
+            forward = functools.partial(_in_stage, self.pipeline_stage, forward)
         return _autodiff.call_cell(self, forward, args, kwargs)
 
     def _is_sharded(self) -> bool:
@@ -115,6 +119,11 @@ class Cell:
     def set_auto_parallel(self) -> None:
         """Has this cell partitioned, in the semi_auto_parallel and auto_parallel modes."""
         self._auto_parallel_mode = True
+
+    @property
+    def parameter_layout_dict(self) -> dict[str, tuple[Any, ...]]:
+        """By name, under its last plan: a device matrix, a tensor map, a slice's shape and more."""
+        return self._plan.layouts
 
     # Hooks, which run in eager mode only
 
@@ -370,6 +379,10 @@ class Cell:
             return f"{self.cls_name}<{self.extend_repr()}>"
         lines = [self.extend_repr(), *(f"({name}): {cell!r}" for name, cell in self._cells.items())]
         return "\n".join([f"{self.cls_name}<", *filter(None, lines), ">"]).replace("\n", "\n  ")
+
+
+def _in_stage(stage: int, forward: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return _core.in_stage(stage, lambda: forward(*args, **kwargs))
 
 
 def _path(prefix: str, name: str) -> str:

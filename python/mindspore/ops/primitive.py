@@ -17,6 +17,7 @@ class Primitive(_core.Operator):
     """An operator with its attributes, which also read as Python attributes."""
 
     in_strategy: _Strategy | None = None
+    out_strategy: _Strategy | None = None
 
     def __init__(self, name: str) -> None:
         self.name = self.instance_name = name
@@ -73,11 +74,9 @@ class Primitive(_core.Operator):
                 raise TypeError(
                     f"{self.name}: {name!r} is {strategy!r}; expected a tuple of tuples of ints."
                 )
-        if out_strategy is not None:
-            if in_strategy is None:
-                raise ValueError(f"{self.name}: got 'out_strategy' alone; expected 'in_strategy'.")
-            raise NotImplementedError(f"{self.name}: 'out_strategy' is not implemented.")
-        self.in_strategy = in_strategy
+        if out_strategy is not None and in_strategy is None:
+            raise ValueError(f"{self.name}: got 'out_strategy' alone; expected 'in_strategy'.")
+        self.in_strategy, self.out_strategy = in_strategy, out_strategy
         return self
 
     def __repr__(self) -> str:
@@ -107,7 +106,7 @@ class RegisteredPrimitive(Primitive):
         self, in_strategy: _Strategy | None = None, out_strategy: _Strategy | None = None
     ) -> "RegisteredPrimitive":
         super().shard(in_strategy, out_strategy)
-        self._set_strategy(in_strategy)
+        self._set_strategy(in_strategy, out_strategy)
         return self
 
     def recompute(self, mode: bool = True) -> "RegisteredPrimitive":
@@ -119,7 +118,7 @@ class RegisteredPrimitive(Primitive):
         own = {each.name: state["attrs"][each.name] for each in self._definition.attributes}
         RegisteredPrimitive.__init__(self, **own)
         vars(self).update(state)
-        self.shard(self.in_strategy)
+        self.shard(self.in_strategy, self.out_strategy)
         self._is_recomputed = self.attrs.get("recompute")
 
 

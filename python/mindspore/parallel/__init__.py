@@ -1,5 +1,6 @@
 """Spreading one program over many devices."""
 
+from mindspore._unimplemented import also_as_submodules
 from mindspore.parallel._auto_parallel_context import (
     get_algo_parameters,
     reset_algo_parameters,
@@ -7,3 +8,5 @@ from mindspore.parallel._auto_parallel_context import (
 )
 
 __all__ = ["get_algo_parameters", "reset_algo_parameters", "set_algo_parameters"]
+
+also_as_submodules(__name__, "algo_parameter_config")

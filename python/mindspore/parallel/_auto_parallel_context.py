@@ -21,6 +21,9 @@ class ParallelMode:
 _MOST_RANKS = 4096
 _SEARCH_MODES = ("dynamic_programming", "recursive_programming", "sharding_propagation")
 _GROUP_MODES = ("all_group_parallel", "same_server_group_parallel", "no_group_parallel")
+_FUSION_MODES = {"auto": type(None), "size": int | float, "index": list}
+_FUSED_COLLECTIVES = ("allreduce", "allgather", "reducescatter")
+_FUSED_MEGABYTES = 64
 _OLDER_NAMES = {"auto_parallel_search_mode": "search_mode", "mirror_mean": "gradients_mean"}
 
 settings = Options(
@@ -31,29 +34,33 @@ settings = Options(
         "global_rank": Option(0, range(_MOST_RANKS)),
         "dataset_strategy": Option("data_parallel", types=(str, tuple)),
         "pipeline_stages": Option(1, range(1, _MOST_RANKS + 1)),
-        # The rest bear on training, real ranks or MindSpore's own search. They are only stored.
         "search_mode": Option(_SEARCH_MODES[0], _SEARCH_MODES),
-        "communi_parallel_mode": Option(_GROUP_MODES[0], _GROUP_MODES),
-        "grad_accumulation_step": Option(1, range(1, 2**31)),
+        "sharding_propagation": Option(False),
         "gradient_fp32_sync": Option(True),
-        "loss_repeated_mean": Option(True),
         "gradients_mean": Option(False),
         "parameter_broadcast": Option(False),
         "enable_parallel_optimizer": Option(False),
-        "enable_alltoall": Option(False),
-        "sharding_propagation": Option(False),
-        "optimizer_weight_shard_aggregated_save": Option(False),
         "optimizer_weight_shard_size": Option(-1),
-        "strategy_ckpt_load_file": Option(""),
-        "strategy_ckpt_save_file": Option(""),
-        "group_ckpt_save_file": Option(""),
-        "all_reduce_fusion_config": Option([]),
-        "comm_fusion": Option({"allreduce": {"mode": "auto", "config": None}}),
         "parallel_optimizer_config": Option(
             {"gradient_accumulation_shard": True, "parallel_optimizer_threshold": 64}
         ),
+        "strategy_ckpt_load_file": Option(""),
+        "strategy_ckpt_save_file": Option(""),
+        # These tune MindSpore's own compiler. They are only stored.
+        "communi_parallel_mode": Option(_GROUP_MODES[0], _GROUP_MODES),
+        "grad_accumulation_step": Option(1, range(1, 2**31)),
+        "loss_repeated_mean": Option(True),
+        "enable_alltoall": Option(False),
+        "optimizer_weight_shard_aggregated_save": Option(False),
+        "group_ckpt_save_file": Option(""),
+        "enable_all_reduce_fusion": Option(True),
+        "all_reduce_fusion_config": Option([]),
+        "comm_fusion": Option({"allreduce": {"mode": "auto", "config": None}}),
     },
 )
+
+# The names of those that were set since the last reset.
+_set_options: set[str] = set()
 
 algorithm = Options(
     "set_algo_parameters",
@@ -89,6 +96,31 @@ def _check_dataset_strategy(strategy: Any) -> None:
         raise ValueError(f"{given}; expected entries from 1 to {_MOST_RANKS}.")
 
 
+def _check_comm_fusion(fusion: dict[str, Any]) -> None:
+    given = f"set_auto_parallel_context: 'comm_fusion' is {fusion!r}"
+    for collective, rule in fusion.items():
+        if collective not in _FUSED_COLLECTIVES:
+            raise KeyError(f"{given}; expected keys among {_FUSED_COLLECTIVES}.")
+        if not isinstance(rule, dict):
+            raise TypeError(f"{given}; expected a dict for each collective.")
+        if rule.get("mode") not in _FUSION_MODES or "config" not in rule:
+            raise KeyError(f"{given}; expected a 'config', and a 'mode' in {[*_FUSION_MODES]}.")
+        if rule["mode"] != "auto" and not isinstance(rule["config"], _FUSION_MODES[rule["mode"]]):
+            raise TypeError(f"{given}; expected megabytes for 'size', or a list for 'index'.")
+
+
+def _with_optimizer_config(config: dict[str, Any]) -> dict[str, Any]:
+    options = Options(
+        "parallel_optimizer_config",
+        {
+            "gradient_accumulation_shard": Option(True),
+            "parallel_optimizer_threshold": Option(64, range(2**63)),
+        },
+    )
+    options.update(settings.get("parallel_optimizer_config") | config)
+    return options.values
+
+
 def set_auto_parallel_context(**options: Any) -> None:
     """Sets `parallel_mode`, `device_num`, `global_rank`, `full_batch` and others."""
     changes = {_OLDER_NAMES.get(name, name): value for name, value in options.items()}
@@ -99,7 +131,12 @@ def set_auto_parallel_context(**options: Any) -> None:
         changes.setdefault("dataset_strategy", "full_batch" if full else "data_parallel")
     if "dataset_strategy" in changes:
         _check_dataset_strategy(changes["dataset_strategy"])
+    settings.check(changes)
+    _check_comm_fusion(changes.get("comm_fusion", {}))
+    if (config := changes.get("parallel_optimizer_config")) is not None:
+        changes["parallel_optimizer_config"] = _with_optimizer_config(config)
     settings.update(changes)
+    _set_options.update(changes)
 
 
 def get_auto_parallel_context(attr_key: str) -> Any:
@@ -112,6 +149,12 @@ def get_auto_parallel_context(attr_key: str) -> Any:
 def reset_auto_parallel_context() -> None:
     """Restores every option of `set_auto_parallel_context`."""
     settings.reset()
+    _set_options.clear()
+
+
+def _set_one(option: str, /, *args: Any, **kwargs: Any) -> None:
+    (value,) = (*args, *kwargs.values())
+    set_auto_parallel_context(**{option: value})
 
 
 class _Accessors:
@@ -119,14 +162,16 @@ class _Accessors:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         verb, _, option = name.partition("_")
+        if name.endswith("_fusion_threshold_mb"):
+            rule = settings.get("comm_fusion").get(verb, {})
+            return lambda: rule["config"] if rule.get("mode") == "size" else _FUSED_MEGABYTES
+        if verb == "get" and option.endswith("_is_set"):
+            return lambda: option.removesuffix("_is_set") in _set_options
         if verb == "get":
             return functools.partial(get_auto_parallel_context, option)
         if verb == "set":
-            return lambda value: set_auto_parallel_context(**{option: value})
+            return functools.partial(_set_one, option)
         raise AttributeError(f"auto_parallel_context() has no attribute {name!r}")
-
-    def get_device_num_is_set(self) -> bool:
-        return bool(self.get_device_num() > 1)
 
     def set_all_reduce_fusion_split_indices(self, indices: list[int], group: str = "") -> None:
         self.set_all_reduce_fusion_config(indices)

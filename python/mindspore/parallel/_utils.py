@@ -12,3 +12,7 @@ _get_gradients_mean = _get_mirror_mean = partial(_get, "gradients_mean")
 _get_parallel_mode = partial(_get, "parallel_mode")
 _get_parameter_broadcast = partial(_get, "parameter_broadcast")
 _get_pipeline_stages = partial(_get, "pipeline_stages")
+
+
+def _reset_op_id() -> None:
+    """Each plan numbers its operators from 0 already."""

@@ -8,6 +8,7 @@ from mindspore import context, nn
 from mindspore.common.tensor import Tensor
 from mindspore.context import ParallelMode
 from mindspore.nn.metrics import Loss, Metric, get_metrics
+from mindspore.parallel import _sharded
 from mindspore.train import _loops, _modes, amp
 from mindspore.train._checks import Check
 from mindspore.train._validation import Validation
@@ -45,7 +46,7 @@ class Model:
         check.types(Callable, type(None), loss_fn=loss_fn)
         self._parallel_mode = context.get_auto_parallel_context("parallel_mode")
         self._device_number = context.get_auto_parallel_context("device_num")
-        if self._parallel_mode != ParallelMode.STAND_ALONE:
+        if self._parallel_mode != ParallelMode.STAND_ALONE and not _sharded.is_enabled():
             feature = f"{self._parallel_mode} over real ranks"
             check.unimplemented("device_num", self._device_number, feature, 1)
 
@@ -63,6 +64,9 @@ class Model:
         self._loss_scale_manager = kwargs.get("loss_scale_manager")
         self._train_network = self._build_train_network()
         self._build_eval_network(metrics, eval_network, eval_indexes)
+        for cell in network, self._train_network, self._eval_network:
+            if cell is not None and _sharded.is_enabled():
+                cell.set_auto_parallel()
 
     def _build_train_network(self) -> nn.Cell:
         check, network, loss_fn = Check("Model"), self._network, self._loss_fn
@@ -231,6 +235,18 @@ class Model:
             )
         with _modes.inferring(self._predict_network, "predict"):
             return self._predict_network(*predict_data)
+
+    def infer_predict_layout(self, *predict_data: Any) -> dict[str, tuple[Any, ...]]:
+        """The `parameter_layout_dict` under which `predict` would run."""
+        with _modes.inferring(self._predict_network, "predict"):
+            return _sharded.layouts_for(self._predict_network, predict_data)
+
+    def infer_train_layout(
+        self, train_dataset: Any, dataset_sink_mode: bool = True, sink_size: int = -1
+    ) -> dict[str, tuple[Any, ...]]:
+        """The same for `train`. It reads one batch."""
+        batch = next(iter(train_dataset.create_tuple_iterator(num_epochs=1)))
+        return _sharded.layouts_for(self._train_network.set_train(), batch)
 
     def _params(self, check: Check, name: str, dataset: Any, sinks: bool) -> _InternalCallbackParam:
         """What callbacks learn of any run, whose dataset is the argument `name`."""
