@@ -123,12 +123,28 @@ def test_the_default_cuts_the_batch_as_far_as_it_divides():
     [
         (lambda x: ops.ReduceSum().shard(((8, 1),))(x, 1), set()),
         (lambda x: ops.ReduceSum().shard(((8, 1),))(x, 0), {"all_reduce"}),
-        (ops.Neg().shard(((2, 4),)), {"all_gather"}),
+        (ops.Neg().shard(((2, 1),)), {"all_gather"}),
+        (ops.Neg().shard(((2, 4),)), {"all_to_all"}),
+        (ops.Neg().shard(((1, 4),)), {"exchange"}),
     ],
 )
 def test_ranks_communicate_only_where_they_must(second, collectives):
-    program = porcini.plan(lambda x: second(x + 1), ANCHORS).program(3)
-    assert {name for name in ("all_reduce", "all_gather") if name in program} == collectives
+    messages = porcini.plan(lambda x: second(x + 1), ANCHORS).memory(3).messages
+    assert {each.collective for each in messages} == collectives
+
+
+@pytest.mark.parametrize(
+    ("out_strategy", "collective", "shape"),
+    [(((2, 2),), "all_reduce", (16, 32)), (((4, 2),), "reduce_scatter", (8, 32))],
+)
+def test_an_out_strategy_says_how_the_sums_are_dealt_out(out_strategy, collective, shape):
+    context.set_auto_parallel_context(full_batch=True)
+    product = ops.MatMul().shard(((2, 2), (2, 2)), out_strategy)
+    (message,) = porcini.plan(product, ANCHORS, TRUTHS.T).memory(0).messages
+    assert message.collective == collective
+    assert flagged(product, training=True)(ANCHORS, TRUTHS.T).shape == shape
+    with pytest.raises(RuntimeError, match="only among its 2 copies"):
+        porcini.plan(ops.MatMul().shard(((2, 2), (2, 2)), ((8, 2),)), ANCHORS, TRUTHS.T)
 
 
 def test_a_plan_prints_each_call_with_its_source_line():
