@@ -28,7 +28,7 @@ def make_dataset(count: int) -> ds.Dataset:
     return ds.NumpySlicesDataset(columns, shuffle=True).batch(BATCH, drop_remainder=True)
 
 
-def block(inputs: int, outputs: int) -> nn.Cell:
+def block(inputs: int, outputs: int) -> nn.SequentialCell:
     """Halves the height and the width."""
     convolution = nn.Conv2d(inputs, outputs, 3, weight_init="he_normal")
     return nn.SequentialCell(convolution, nn.BatchNorm2d(outputs), nn.ReLU(), nn.MaxPool2d(2, 2))

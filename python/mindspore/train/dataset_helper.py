@@ -33,8 +33,9 @@ class DatasetHelper:
 
     def __iter__(self) -> Iterator[Batch]:
         if self._stream is None:
-            return iter(self._batches)
-        return itertools.islice(self._stream, self._size)
+            yield from self._batches
+        else:
+            yield from itertools.islice(self._stream, self._size)
 
     def sink_size(self) -> int:
         return self._size

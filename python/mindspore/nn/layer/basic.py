@@ -49,7 +49,7 @@ class Dense(Layer):
         self.out_channels = self._check.count("out_channels", out_channels)
         self.has_bias = self._check.flag("has_bias", has_bias)
         self.weight = parameter("weight", weight_init, self.out_channels, self.in_channels)
-        self.bias = parameter("bias", bias_init, self.out_channels) if has_bias else None
+        self.bias: Any = parameter("bias", bias_init, self.out_channels) if has_bias else None
         self.activation = as_activation(self, activation)
         self.activation_flag = activation is not None
         self.matmul, self.bias_add, self.reshape = (
@@ -165,8 +165,8 @@ class Pad(Layer):
         self.mode = check.choice("mode", mode, "CONSTANT", "REFLECT", "SYMMETRIC")
         pairs = all(len(each) == 2 for each in check.instance("paddings", paddings, tuple))
         check.that("paddings", paddings, pairs, "a pair for each axis")
-        self.paddings = paddings if mode == "CONSTANT" else Tensor(paddings, mstype.int64)
-        self.pad = P.Pad(paddings) if mode == "CONSTANT" else P.MirrorPad(mode)
+        self.paddings = paddings
+        self.pad: Any = P.Pad(paddings) if mode == "CONSTANT" else P.MirrorPad(mode)
 
     def construct(self, x: Tensor) -> Any:
         return self.pad(x) if self.mode == "CONSTANT" else self.pad(x, self.paddings)

@@ -73,7 +73,7 @@ class _Conv(Layer):
             (*self.kernel_size, grouped) if data_format == "NHWC" else (grouped, *self.kernel_size)
         )
         self.weight = parameter("weight", weight_init, whole, *rest)
-        self.bias = parameter("bias", bias_init, self.out_channels) if has_bias else None
+        self.bias: Any = parameter("bias", bias_init, self.out_channels) if has_bias else None
         self.bias_add = P.BiasAdd(data_format)
 
     def _window(self) -> dict[str, Any]:

@@ -48,12 +48,16 @@ class Unfold(Layer):
         padding: str = "valid",
     ) -> None:
         super().__init__()
-        settings = []
-        for name, given in ("ksizes", ksizes), ("strides", strides), ("rates", rates):
+
+        def channels_first(name: str, given: Sequence[int]) -> tuple[int, ...]:
             is_planar = len(given) == 4 and given[0] == given[3] == 1
             self._check.that(name, given, is_planar, "(1, rows, columns, 1)")
-            settings.append((1, 1, *self._check.counts(name, given[1:3], 2)))
-        self.extract_image_patches = P.ExtractImagePatches(*settings, padding)
+            return 1, 1, *self._check.counts(name, given[1:3], 2)
+
+        ksizes, strides, rates = map(
+            channels_first, ("ksizes", "strides", "rates"), (ksizes, strides, rates)
+        )
+        self.extract_image_patches = P.ExtractImagePatches(ksizes, strides, rates, padding)
 
     def construct(self, input_x: Tensor) -> Any:
         return self.extract_image_patches(input_x)
@@ -172,13 +176,17 @@ class MSSSIM(SSIM):
         k2: float = 0.03,
     ) -> None:
         super().__init__(max_val, filter_size, filter_sigma, k1, k2)
+        if not isinstance(power_factors, tuple | list):
+            raise TypeError(
+                self._check.message("power_factors", power_factors, "a tuple or a list")
+            )
         self.power_factors = [self._check.number("power_factors", each) for each in power_factors]
         self.avg_pool = P.AvgPool(2, 2)
 
     def construct(self, img1: Tensor, img2: Tensor) -> Any:
         x, y = self._scaled(img1, img2)
         *finer, coarsest = self.power_factors
-        product = 1.0
+        product: Any = 1.0
         for power in finer:
             product = product * F.maximum(self._similarities(x, y)[1], 0.0) ** power
             x, y = self.avg_pool(x), self.avg_pool(y)

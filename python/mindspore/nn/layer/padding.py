@@ -87,7 +87,7 @@ class ReflectionPad1d(_Pad):
     _axes = 1
 
     def construct(self, x: Tensor) -> Any:
-        return P.MirrorPad("REFLECT")(x, Tensor(self._pairs(x), mstype.int64))
+        return P.MirrorPad("REFLECT")(x, self._pairs(x))
 
 
 class ReflectionPad2d(ReflectionPad1d):

@@ -7,7 +7,7 @@ import numpy as np
 
 from mindspore.nn.metrics.metric import Array, Metric, _is_bit, rearrange_inputs
 
-_AXES = {"no_norm": (), "target": 1, "prediction": 0, "all": (0, 1)}
+_AXES: dict[str, Any] = {"no_norm": (), "target": 1, "prediction": 0, "all": (0, 1)}
 
 
 class ConfusionMatrix(Metric):
@@ -42,7 +42,7 @@ class ConfusionMatrix(Metric):
             )
         np.add.at(self.confusion_matrix, tuple(pairs), 1)
 
-    def eval(self) -> Array:
+    def eval(self) -> Any:
         counts = self.confusion_matrix
         self._require_samples(counts.sum())
         if self.normalize == "no_norm":
@@ -50,11 +50,11 @@ class ConfusionMatrix(Metric):
         return counts / np.maximum(counts.sum(_AXES[self.normalize], keepdims=True), 1)
 
 
-def _share(part: Array, rest: Array) -> Array:
+def _share(part: Array, rest: Array) -> Any:
     return part / (part + rest)
 
 
-def _prevalence_threshold(tp: Array, fp: Array, tn: Array, fn: Array) -> Array:
+def _prevalence_threshold(tp: Array, fp: Array, tn: Array, fn: Array) -> Any:
     return _share(np.sqrt(_share(fp, tn)), np.sqrt(_share(tp, fn)))
 
 

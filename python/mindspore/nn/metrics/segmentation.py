@@ -58,7 +58,7 @@ class _SurfaceDistance(Metric):
 
     def _distances(self) -> list[Array]:
         """From the prediction's edge, and if `symmetric` from the label's too."""
-        from scipy import ndimage  # noqa: PLC0415
+        from scipy import ndimage  # type: ignore[import-untyped]  # noqa: PLC0415
 
         self._require_samples(len(self._regions))
         edges = [region ^ ndimage.binary_erosion(region) for region in self._regions]

@@ -34,5 +34,7 @@ class Adadelta(Optimizer):
         gradients = self._regularized(grads)
         return self._update_each(self._update, gradients, self.accum, self.accum_update)
 
-    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
-        self.opt(*variables, rate, self.rho, self.epsilon, gradient)
+    def _update(
+        self, rate: Tensor, gradient: Tensor, weight: Tensor, squares: Tensor, steps: Tensor
+    ) -> None:
+        self.opt(weight, squares, steps, rate, self.rho, self.epsilon, gradient)

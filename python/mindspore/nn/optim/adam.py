@@ -45,9 +45,9 @@ class Adam(MomentsOptimizer):
         ops.assign(self.beta2_power, self.beta2_power * self.beta2)
         return self._update_each(self._update, gradients, self.moment1, self.moment2)
 
-    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
-        powers = self.beta1_power, self.beta2_power
-        self.opt(*variables, *powers, rate, self.beta1, self.beta2, self.eps, gradient)
+    def _update(self, rate: Tensor, gradient: Tensor, weight: Tensor, m: Tensor, v: Tensor) -> None:
+        powers, betas = (self.beta1_power, self.beta2_power), (self.beta1, self.beta2)
+        self.opt(weight, m, v, *powers, rate, *betas, self.eps, gradient)
 
 
 class AdamOffload(Adam):

@@ -34,5 +34,5 @@ class AdaMax(MomentsOptimizer):
         ops.assign(self.beta1_power, self.beta1_power * self.beta1)
         return self._update_each(self._update, gradients, self.moment1, self.moment2)
 
-    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
-        self.opt(*variables, self.beta1_power, rate, self.beta1, self.beta2, self.eps, gradient)
+    def _update(self, rate: Tensor, gradient: Tensor, weight: Tensor, m: Tensor, v: Tensor) -> None:
+        self.opt(weight, m, v, self.beta1_power, rate, self.beta1, self.beta2, self.eps, gradient)

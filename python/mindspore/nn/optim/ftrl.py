@@ -43,5 +43,7 @@ class FTRL(Optimizer):
     def construct(self, grads: Tensors) -> bool:
         return self._update_each(self._update, self._regularized(grads), self.moments, self.linear)
 
-    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
-        self.opt(*variables, gradient, rate, self.l1, self.l2, self.lr_power)
+    def _update(
+        self, rate: Tensor, gradient: Tensor, weight: Tensor, squares: Tensor, linear: Tensor
+    ) -> None:
+        self.opt(weight, squares, linear, gradient, rate, self.l1, self.l2, self.lr_power)

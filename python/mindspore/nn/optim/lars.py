@@ -51,7 +51,7 @@ class LARS(Optimizer):
         rates, decays = map(self._for_each, (self._current_lr(), self.get_weight_decay()))
         for i, weight in enumerate(self.parameters):
             if self.lars_flag[i]:
-                squares = (ops.square(x).sum() for x in (weight, gradients[i]))
+                squares = ops.square(weight).sum(), ops.square(gradients[i]).sum()
                 decay = decays[i] / self.loss_scale if self.decay_flags[i] else 0.0
                 gradients[i] = self.lars(weight, gradients[i], *squares, decay, rates[i])
         return self.opt(tuple(gradients))

@@ -34,5 +34,5 @@ class Momentum(Optimizer):
     def construct(self, gradients: Tensors) -> bool:
         return self._update_each(self._update, self._regularized(gradients), self.moments)
 
-    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
-        self.opt(*variables, rate, gradient, self.momentum)
+    def _update(self, rate: Tensor, gradient: Tensor, weight: Tensor, velocity: Tensor) -> None:
+        self.opt(weight, velocity, rate, gradient, self.momentum)

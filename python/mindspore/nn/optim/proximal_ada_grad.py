@@ -31,5 +31,5 @@ class ProximalAdagrad(Optimizer):
     def construct(self, grads: Tensors) -> bool:
         return self._update_each(self._update, self._regularized(grads), self.accum)
 
-    def _update(self, rate: Tensor, gradient: Tensor, *variables: Tensor) -> None:
-        self.opt(*variables, rate, self.l1, self.l2, gradient)
+    def _update(self, rate: Tensor, gradient: Tensor, weight: Tensor, squares: Tensor) -> None:
+        self.opt(weight, squares, rate, self.l1, self.l2, gradient)

@@ -37,7 +37,7 @@ class RMSProp(Optimizer):
             self.mg = self.parameters.clone("mean_grad", "zeros")
         self.ms = self.parameters.clone("mean_square", "ones")
         self.moment = self.parameters.clone("moment", "zeros")
-        self.opt = ops.ApplyCenteredRMSProp() if centered else ops.ApplyRMSProp()
+        self.opt: Any = ops.ApplyCenteredRMSProp() if centered else ops.ApplyRMSProp()
 
     def construct(self, gradients: Tensors) -> bool:
         state = [self.mg, self.ms, self.moment] if self.centered else [self.ms, self.moment]

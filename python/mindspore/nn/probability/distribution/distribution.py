@@ -115,7 +115,7 @@ class Distribution(Named):
             raise NotImplementedError(f"{self.cls_name}: {name} is not defined.")
         return getattr(self, f"_{name}")
 
-    # The formulas that follow from others
+    # The formulas that follow from others. `**_` lets a subclass name its parameters.
 
     def _prob(self, *args: Tensor) -> Any:
         return ops.exp(self._formula("log_prob")(*args))
@@ -126,13 +126,13 @@ class Distribution(Named):
     def _survival_function(self, *args: Tensor) -> Any:
         return 1 - self._formula("cdf")(*args)
 
-    def _log_survival(self, *args: Tensor) -> Any:
+    def _log_survival(self, *args: Any, **_: Any) -> Any:
         return ops.log(self._survival_function(*args))
 
     def _sd(self, *parameters: Tensor) -> Any:
         return ops.sqrt(self._formula("var")(*parameters))
 
-    def _sample(self, shape: Shape, *parameters: Tensor) -> Any:
+    def _sample(self, shape: Shape, /, *parameters: Any, **_: Any) -> Any:
         # A quantile at 0 may be infinite.
         return self._formula("quantile")(ops.maximum(self._uniform(shape), 2.0**-25), *parameters)
 
