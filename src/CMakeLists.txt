@@ -9,7 +9,8 @@ target_include_directories(porcini PUBLIC .)
 target_link_libraries(porcini PUBLIC hwy::hwy PRIVATE hwy::hwy_contrib OpenMP::OpenMP_CXX)
 
 # Apart, so that no other file can include oneDNN's headers.
-add_library(porcini_onednn OBJECT backends/cpu/onednn/products.cc)
+file(GLOB sources CONFIGURE_DEPENDS backends/cpu/onednn/*.cc)
+add_library(porcini_onednn OBJECT ${sources})
 set_target_properties(porcini_onednn PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(porcini_onednn PRIVATE .)
 target_link_libraries(porcini_onednn PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)

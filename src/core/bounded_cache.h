@@ -29,6 +29,12 @@ class BoundedCache {
     return insert({std::move(owned_key), make()});
   }
 
+  void forget(std::string_view key) {
+    std::list<Entry> dropped;  // Its value is destroyed without the lock.
+    const std::lock_guard lock(mutex_);
+    if (auto found = index_.extract(key)) dropped.splice(dropped.end(), entries_, found.mapped());
+  }
+
   size_t size() const {
     const std::lock_guard lock(mutex_);
     return entries_.size();

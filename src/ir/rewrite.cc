@@ -20,8 +20,9 @@ std::unique_ptr<Graph> rewritten(const Graph& graph, const Types& inputs, const 
   auto result = std::make_unique<Graph>();
   const ValueMap<int> uses = count_uses(graph);
   ValueMap<Value> renamed(graph);
-  for (size_t i = 0; i < inputs.size(); ++i)
-    renamed[graph.inputs()[i]] = result->add_input(inputs[i]);
+  for (const TensorType& type : inputs) result->add_input(type);
+  for (size_t i = 0; i < graph.inputs().size(); ++i)
+    renamed[graph.inputs()[i]] = result->inputs()[i];
   for (const Node& node : graph.nodes()) {
     if (node.as<Input>() != nullptr || !is_used(node, uses)) continue;
     result->origin = node.origin;

@@ -85,6 +85,10 @@ std::optional<Dims> MatMul::input_order(size_t /*input*/, const Shape& shape,
   return first_axes(rank_of(shape));
 }
 
+int64_t MatMul::operations(const Types& inputs) const {
+  return 2 * element_count(inputs[0].shape) * inputs[1].shape.back();
+}
+
 Values MatMul::define(const Values& inputs) const {
   const int64_t rank = inputs[0].rank();
   const Value terms = expand_dims(inputs[0], rank) * expand_dims(inputs[1], rank - 2);
@@ -181,6 +185,13 @@ std::optional<Dims> Convolution::input_order(size_t input, const Shape& shape,
 
 Dims Convolution::result_order(int64_t rank) const {
   return finds == filter ? first_axes(rank) : channels_last(rank);
+}
+
+int64_t Convolution::operations(const Types& inputs) const {
+  const auto shape_of = [&](Role role) {
+    return role == finds ? shape : inputs[place_of(role)].shape;
+  };
+  return 2 * element_count(shape_of(output)) * shape_of(filter)[1] * element_count(sliding.size);
 }
 
 // All three spread over (N, groups, O / groups, C / groups, the window's places, its entries).

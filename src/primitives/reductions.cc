@@ -1,5 +1,6 @@
 #include "primitives/reductions.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/error.h"
@@ -40,6 +41,24 @@ Value product_of_the_others(Value x, const Dims& axes) {
   const Value zero = select(is_zero, x, 0);
   const Value other_zero = reduce(Op::add, zero, axes) - zero;
   return others * select(equal(other_zeros, 0), 1, select(equal(other_zeros, 1), other_zero, 0));
+}
+
+/// A factor that is the same along `axes` is taken out of the sum, so the product need not exist.
+Value sum_of_product(Value x, const Dims& axes) {
+  const auto* operation = x.node->as<Pointwise>();
+  if (operation != nullptr && dtypes::wide_floats.has(x.dtype()) && !axes.empty() && x.size() > 0) {
+    const Values& inputs = x.node->inputs;
+    if (operation->op == Op::negate) return -sum_of_product(inputs[0], axes);
+    const auto is_constant = [&](int64_t axis) {
+      const int64_t own = axis - x.rank() + inputs[1].rank();
+      return own < 0 || inputs[1].shape()[own] == 1;
+    };
+    if (operation->op == Op::multiply && std::ranges::all_of(axes, is_constant) &&
+        inputs[0].shape() == x.shape()) {
+      return sum_of_product(inputs[0], axes) * inputs[1];
+    }
+  }
+  return reduce(Op::add, x, axes);
 }
 
 }  // namespace
@@ -121,7 +140,7 @@ Value sum_to(Value x, const Shape& shape) {
   std::erase_if(axes, [&](int64_t axis) {
     return x.shape()[axis] == (axis < added ? 1 : shape[axis - added]);
   });
-  return reshape(reduce(Op::add, x, axes), shape);
+  return reshape(sum_of_product(x, axes), shape);
 }
 
 Best arg_reduce(Op op, Value x, int64_t axis) {

@@ -19,6 +19,9 @@ struct Routine : Primitive {
   /// The order in memory of a result's axes.
   virtual Dims result_order(int64_t rank) const { return first_axes(rank); }
 
+  /// Its arithmetic, if that and not memory bounds its speed.
+  virtual int64_t operations(const Types& /*inputs*/) const { return 0; }
+
   /// Whether it can leave out a result that nothing reads.
   virtual bool skips_result(int /*index*/) const { return false; }
 

@@ -12,10 +12,11 @@ void (*run_long_work)(const std::function<void()>&) = [](const std::function<voi
   work();
 };
 
-Arrays run(const Executable& executable, const Arrays& inputs, std::span<const Scalar> numbers) {
-  if (!executable.is_long()) return executable.run(inputs, numbers);
+Arrays run(const Executable& executable, const Arrays& inputs, std::span<const Scalar> numbers,
+           const Occasion& occasion = {}) {
+  if (!executable.is_long()) return executable.run(inputs, numbers, occasion);
   Arrays outputs;
-  run_long_work([&] { outputs = executable.run(inputs, numbers); });
+  run_long_work([&] { outputs = executable.run(inputs, numbers, occasion); });
   return outputs;
 }
 
@@ -61,8 +62,8 @@ void copy_into(const Array& to, const Array& from) {
 }
 
 Arrays execute(const Executable& executable, const Arrays& inputs, std::span<const Scalar> numbers,
-               const Buffer* donated) {
-  Arrays outputs = run(executable, inputs, numbers);
+               const Buffer* donated, const Occasion& occasion) {
+  Arrays outputs = run(executable, inputs, numbers, occasion);
   for (Array& output : outputs) {
     if (output.buffer->is_exposed() && output.buffer.get() != donated) output = copy_of(output);
   }

@@ -22,7 +22,8 @@ void copy_into(const Array& to, const Array& from);
 
 /// As `executable.run`, but no output is a view of exposed memory, `donated` apart.
 Arrays execute(const Executable& executable, const Arrays& inputs,
-               std::span<const Scalar> numbers = {}, const Buffer* donated = nullptr);
+               std::span<const Scalar> numbers = {}, const Buffer* donated = nullptr,
+               const Occasion& occasion = {});
 
 /// Long work is handed to `wrapper` to run, so that a host language can drop its lock meanwhile.
 /// The work touches no `Tensor`.

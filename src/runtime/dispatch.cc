@@ -38,8 +38,9 @@ std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstan
   }
   graph.outputs = op.apply(graph, inputs.arguments, operands);
   return blaming(op.name(), [&] {
-    return std::make_shared<Executable>(backend, graph, arrays, numbers,
-                                        donates ? std::optional(0) : std::nullopt);
+    return std::make_shared<Executable>(
+        backend, graph, arrays,
+        Arguments{.number_count = numbers, .donated = donates ? std::optional(0) : std::nullopt});
   });
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory_resource>
 
+#include "core/bounded_cache.h"
+#include "core/text.h"
 #include "runtime/hosted.h"
 #include "runtime/looping.h"
 #include "runtime/profile.h"
@@ -14,8 +16,19 @@ namespace {
 /// Some tens of microseconds of work.
 constexpr double long_run_points = 1 << 16;
 
-Arguments arguments_for(const Arrays& inputs, int number_count, std::optional<int> donated) {
-  Arguments arguments{{}, number_count, donated};
+/// What a prologue gave. It may be as large as a model's weights, so only a few are kept.
+struct Prepared {
+  std::string stamp;
+  Arrays arrays;
+};
+BoundedCache<std::shared_ptr<const Prepared>>& prepared() {
+  static auto* const cache = new BoundedCache<std::shared_ptr<const Prepared>>(8);
+  return *cache;
+}
+
+std::string key_of(const Executable& prologue) { return text(&prologue); }
+
+Arguments with_strides(Arguments arguments, const Arrays& inputs) {
   for (const Array& input : inputs) arguments.strides.push_back(input.layout->strides);
   return arguments;
 }
@@ -32,11 +45,59 @@ std::unique_ptr<CompiledKernel> compile(Backend& backend, const RoutineCall& cal
 
 }  // namespace
 
-Executable::Executable(Backend& backend, const Graph& graph, const Arrays& inputs, int number_count,
-                       std::optional<int> donated)
-    : backend_(backend),
-      program_(compile_program(graph, arguments_for(inputs, number_count, donated),
-                               backend.capabilities())) {
+/// Where each slot lies during one run.
+class Executable::Memory {
+ public:
+  Memory(Backend& backend, const Program& program)
+      : buffers(program.slots.size(), &arena),
+        addresses(program.slots.size(), &arena),
+        backend_(backend),
+        program_(program) {}
+
+  /// Before step `index`. A slot that has an address keeps it.
+  void provide_for(size_t index) {
+    const size_t end = index == program_.commit ? program_.steps.size() : index + 1;
+    for (size_t next = index; next < end && index <= program_.commit; ++next) {
+      for (const int slot : program_.steps[next].acquire) acquire(slot);
+      for (const auto [from, to] : program_.steps[next].handovers) {
+        const bool is_early = from < program_.input_count && next < program_.commit;
+        if (is_early || !buffers[from] || addresses[to] != nullptr) {
+          acquire(to);
+        } else {
+          addresses[to] = (buffers[to] = buffers[from])->data();
+        }
+      }
+    }
+  }
+
+ private:
+  // A small program's tables fit on the stack.
+  std::array<std::byte, 1024> stack_;
+
+ public:
+  std::pmr::monotonic_buffer_resource arena{stack_.data(), stack_.size()};
+  /// Null for memory that the run may not reuse.
+  std::pmr::vector<std::shared_ptr<Buffer>> buffers;
+  std::pmr::vector<std::byte*> addresses;
+
+ private:
+  void acquire(int slot) {
+    if (addresses[slot] != nullptr) return;
+    addresses[slot] = (buffers[slot] = backend_.allocate(program_.slots[slot].bytes))->data();
+  }
+
+  Backend& backend_;
+  const Program& program_;
+};
+
+Executable::Executable(Backend& backend, const Graph& graph, const Arrays& inputs,
+                       Arguments arguments)
+    : Executable(backend, compile_program(graph, with_strides(std::move(arguments), inputs),
+                                          backend.capabilities())) {}
+
+Executable::Executable(Backend& backend, Program program)
+    : backend_(backend), program_(std::move(program)) {
+  if (program_.prologue) prologue_ = std::make_unique<Executable>(backend, *program_.prologue);
   double points = 0;
   for (const Program::Step& step : program_.steps) {
     kernels_.push_back(
@@ -44,50 +105,72 @@ Executable::Executable(Backend& backend, const Graph& graph, const Arrays& input
     points += step.is_kernel() ? static_cast<double>(element_count(step.kernel().domain))
                                : long_run_points;
   }
-  is_long_ = points >= long_run_points;
+  is_long_ = points >= long_run_points || (prologue_ && prologue_->is_long_);
 }
 
-void Executable::run_steps(std::span<std::byte*> addresses,
-                           std::span<std::shared_ptr<Buffer>> buffers,
-                           const Scalar* numbers) const {
+Executable::~Executable() {
+  if (prologue_) prepared().forget(key_of(*prologue_));
+}
+
+void Executable::run_steps(Memory& memory, const Scalar* numbers) const {
+  std::byte* const* const addresses = memory.addresses.data();
   for (size_t i = 0; i < kernels_.size(); ++i) {
     const Program::Step& step = program_.steps[i];
-    for (const int slot : step.acquire) {
-      if (addresses[slot] != nullptr) continue;
-      buffers[slot] = backend_.allocate(program_.slots[slot].bytes);
-      addresses[slot] = buffers[slot]->data();
-    }
+    memory.provide_for(i);
     if (is_profiling()) {
       profile_step(step, [&] {
-        kernels_[i]->run(addresses.data(), numbers);
+        kernels_[i]->run(addresses, numbers);
         backend_.synchronize();
       });
     } else {
-      kernels_[i]->run(addresses.data(), numbers);
+      kernels_[i]->run(addresses, numbers);
     }
-    for (const int slot : step.release) buffers[slot].reset();
+    for (const int slot : step.release) memory.buffers[slot].reset();
   }
 }
 
 void Executable::run_into(std::span<std::byte* const> inputs,
                           std::span<std::byte* const> outputs) const {
-  std::vector<std::shared_ptr<Buffer>> buffers(program_.slots.size());
-  std::vector<std::byte*> addresses(program_.slots.size());
-  std::ranges::copy(inputs, addresses.begin());
-  for (size_t i = 0; i < outputs.size(); ++i) addresses[program_.outputs[i].slot] = outputs[i];
-  run_steps(addresses, buffers, program_.numbers.data());
+  Memory memory(backend_, program_);
+  std::ranges::copy(inputs, memory.addresses.begin());
+  for (size_t i = 0; i < outputs.size(); ++i)
+    memory.addresses[program_.outputs[i].slot] = outputs[i];
+  run_steps(memory, program_.numbers.data());
 }
 
-Arrays Executable::run(const Arrays& inputs, std::span<const Scalar> numbers) const {
-  // A small program's tables fit on the stack.
-  std::array<std::byte, 1024> stack;
-  std::pmr::monotonic_buffer_resource arena(stack.data(), stack.size());
-  std::pmr::vector<std::shared_ptr<Buffer>> buffers(program_.slots.size(), &arena);
-  std::pmr::vector<std::byte*> addresses(program_.slots.size(), &arena);
-  std::pmr::vector<Scalar> all_numbers(program_.numbers.begin(), program_.numbers.end(), &arena);
-  std::ranges::transform(inputs, addresses.begin(), &Array::data);
+Arrays Executable::with_prepared(Arrays inputs, const std::string& stamp) const {
+  const std::string key = key_of(*prologue_);
+  const auto prepare = [&] {
+    return std::make_shared<const Prepared>(Prepared{stamp, prologue_->run(inputs)});
+  };
+  std::shared_ptr<const Prepared> found = stamp.empty() ? prepare() : prepared().get(key, prepare);
+  while (found->stamp != stamp) {
+    found = nullptr;
+    prepared().forget(key);
+    found = prepared().get(key, prepare);
+  }
+  inputs.insert(inputs.end(), found->arrays.begin(), found->arrays.end());
+  return inputs;
+}
+
+Arrays Executable::run(const Arrays& inputs, std::span<const Scalar> numbers,
+                       const Occasion& occasion) const {
+  return prologue_ ? run_prepared(with_prepared(inputs, occasion.stamp), numbers, occasion)
+                   : run_prepared(inputs, numbers, occasion);
+}
+
+Arrays Executable::run_prepared(const Arrays& inputs, std::span<const Scalar> numbers,
+                                const Occasion& occasion) const {
+  Memory memory(backend_, program_);
+  auto& buffers = memory.buffers;
+  std::pmr::vector<Scalar> all_numbers(program_.numbers.begin(), program_.numbers.end(),
+                                       &memory.arena);
+  std::ranges::transform(inputs, memory.addresses.begin(), &Array::data);
   std::ranges::copy(numbers, all_numbers.begin());
-  run_steps(addresses, buffers, all_numbers.data());
+  for (size_t i = 0; i < occasion.expired.size(); ++i) {
+    if (occasion.expired[i] && inputs[i].byte_offset == 0) buffers[i] = inputs[i].buffer;
+  }
+  run_steps(memory, all_numbers.data());
 
   Arrays outputs;
   outputs.reserve(program_.outputs.size());

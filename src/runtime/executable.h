@@ -9,16 +9,27 @@ namespace porcini {
 
 using Arrays = std::vector<Array>;
 
+/// What one run may assume of its inputs.
+struct Occasion {
+  /// Equal for two runs only if their steady inputs hold the same. Empty if that is not known.
+  std::string stamp = {};
+  /// The expiring inputs whose buffers it may write over.
+  std::vector<bool> expired = {};
+};
+
 /// A graph compiled for one back end and one layout of its inputs. Several threads may run it.
 class Executable {
  public:
-  /// `inputs` and `numbers` are examples of what `run` will get.
-  Executable(Backend& backend, const Graph& graph, const Arrays& inputs, int number_count = 0,
-             std::optional<int> donated = {});
+  /// `inputs` are examples of what `run` will get, and give the `arguments` their strides.
+  Executable(Backend& backend, const Graph& graph, const Arrays& inputs, Arguments arguments = {});
+  Executable(Backend& backend, Program program);
+  Executable(Executable&&) = default;
+  ~Executable();
 
   /// The inputs lie on the back end's device. An output may be a view of an input, or of another
-  /// output, but never of memory that a later run reuses.
-  Arrays run(const Arrays& inputs, std::span<const Scalar> numbers = {}) const;
+  /// output, but never of memory that a later run writes.
+  Arrays run(const Arrays& inputs, std::span<const Scalar> numbers = {},
+             const Occasion& occasion = {}) const;
 
   /// For a graph that takes no numbers, and whose outputs are all `Copy`s: writes them to
   /// `outputs`.
@@ -29,13 +40,18 @@ class Executable {
   const Program& program() const { return program_; }
 
  private:
-  /// It acquires the memory of the slots that have no address yet.
-  void run_steps(std::span<std::byte*> addresses, std::span<std::shared_ptr<Buffer>> buffers,
-                 const Scalar* numbers) const;
+  class Memory;
+
+  /// `inputs`, and then what the prologue makes of them.
+  Arrays with_prepared(Arrays inputs, const std::string& stamp) const;
+  Arrays run_prepared(const Arrays& inputs, std::span<const Scalar> numbers,
+                      const Occasion& occasion) const;
+  void run_steps(Memory& memory, const Scalar* numbers) const;
 
   Backend& backend_;
   Program program_;
   std::vector<std::unique_ptr<CompiledKernel>> kernels_;
+  std::unique_ptr<const Executable> prologue_;
   bool is_long_;
 };
 

@@ -1,11 +1,24 @@
 #include "runtime/function.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/error.h"
 #include "operators/argument.h"
 
 namespace porcini {
+
+Function::Function(std::shared_ptr<const Graph> graph, Closure closure)
+    : graph_(std::move(graph)), closure_(std::move(closure)) {
+  if (closure_.captured.empty()) return;
+  std::unordered_set<const void*> written;
+  for (const Tensor& parameter : closure_.written) written.insert(parameter.identity());
+  arguments_.expiring = arguments_.steady = std::vector(argument_count(), false);
+  for (const Tensor& tensor : closure_.captured) {
+    arguments_.expiring.push_back(written.contains(tensor.identity()));
+    arguments_.steady.push_back(!arguments_.expiring.back());
+  }
+}
 
 int Function::argument_count() const {
   return static_cast<int>(graph_->inputs().size() - closure_.captured.size());
@@ -29,6 +42,26 @@ Arrays Function::inputs_for(const Tensors& arguments) const {
   return inputs;
 }
 
+Occasion Function::occasion_for(const Arrays& inputs) const {
+  Occasion occasion{"stamp", arguments_.expiring};
+  bool is_known = true;
+  size_t i = argument_count();
+  for (const Tensor& tensor : closure_.captured) {
+    const bool is_exposed = inputs[i].buffer->is_exposed();
+    if (arguments_.expiring[i]) {
+      // Its only views must be the parameter's own and the input.
+      occasion.expired[i] = !is_exposed && inputs[i].view_count() == 2;
+    } else {
+      is_known &= !is_exposed;
+      append_bytes(occasion.stamp, tensor.version());
+      append_bytes(occasion.stamp, tensor.exposures());
+    }
+    ++i;
+  }
+  if (!is_known) occasion.stamp.clear();
+  return occasion;
+}
+
 std::shared_ptr<const Executable> Function::compiled(const Arrays& inputs) const {
   Backend& backend = current_backend();
   std::string key;
@@ -38,7 +71,7 @@ std::shared_ptr<const Executable> Function::compiled(const Arrays& inputs) const
     if (!std::ranges::equal(inputs, graph_->inputs(), {}, &Array::type, &Value::type)) {
       fail(ErrorKind::type, "a graph was called with other types than it was traced for.");
     }
-    return std::make_shared<const Executable>(backend, *graph_, inputs);
+    return std::make_shared<const Executable>(backend, *graph_, inputs, arguments_);
   });
 }
 
@@ -48,7 +81,7 @@ std::shared_ptr<const Executable> Function::executable_for(const Tensors& argume
 
 Tensors Function::operator()(const Tensors& arguments) const {
   const Arrays inputs = inputs_for(arguments);
-  Arrays outputs = execute(*compiled(inputs), inputs);
+  Arrays outputs = execute(*compiled(inputs), inputs, {}, nullptr, occasion_for(inputs));
   Tensors results;
   auto output = outputs.begin();
   for (int i = 0; i < result_count(); ++i) results.emplace_back(std::move(*output++));

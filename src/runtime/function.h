@@ -15,8 +15,7 @@ class Function {
     Tensors written;
   };
 
-  Function(std::shared_ptr<const Graph> graph, Closure closure)
-      : graph_(std::move(graph)), closure_(std::move(closure)) {}
+  Function(std::shared_ptr<const Graph> graph, Closure closure);
 
   const Graph& graph() const { return *graph_; }
   const Closure& closure() const { return closure_; }
@@ -34,10 +33,13 @@ class Function {
 
  private:
   Arrays inputs_for(const Tensors& arguments) const;
+  Occasion occasion_for(const Arrays& inputs) const;
   std::shared_ptr<const Executable> compiled(const Arrays& inputs) const;
 
   std::shared_ptr<const Graph> graph_;
   Closure closure_;
+  /// The parameters that it writes expire, and all else that it captured is steady.
+  Arguments arguments_;
   mutable BoundedCache<std::shared_ptr<const Executable>> executables_{16};
 };
 

@@ -60,6 +60,7 @@ Tensor Tensor::frozen() const {
 }
 
 const Array& Tensor::exposable_array() const {
+  ++state_->exposures;
   const bool is_elsewhere = array().buffer->device() != Device::cpu;
   if (!is_row_major(type().shape, array().layout->strides) ||
       !(is_elsewhere || array().buffer->is_exposed() || array().view_count() == 1)) {

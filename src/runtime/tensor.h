@@ -47,6 +47,8 @@ class Tensor {
   /// Names what it holds now. A write gives it a new version.
   using Version = uint64_t;
   Version version() const;
+  /// How often it has been fit to lend, after which it may change with no new version.
+  uint64_t exposures() const { return state_->exposures; }
   /// What it holds now, with the same version, whatever is later written to it.
   Tensor frozen() const;
   /// The same for all handles to one variable.
@@ -65,6 +67,7 @@ class Tensor {
     bool is_parameter = false;
     bool is_attribute = false;
     Version version = new_version();
+    uint64_t exposures = 0;
   };
 
   std::shared_ptr<State> state_;

@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <vector>
 
-#include "core/shape.h"
+#include "ir/graph.h"
 #include "primitives/op.h"
 
 namespace porcini {
@@ -67,6 +67,9 @@ struct Instruction {
   std::vector<Access> accesses = {};
   int number = 0;
   IndexedAxis indexed = {};
+  /// A store whose slot may have the memory of one that a load reads, point for point. All that
+  /// reads that load leads to the stored value, so it is over by then.
+  bool is_in_place = false;
 
   bool writes() const { return opcode >= Opcode::store; }
   bool reduces() const { return opcode >= Opcode::reduce; }
@@ -100,8 +103,14 @@ struct Capabilities {
   bool patterns = false;
   /// The reductions of one kernel may run along different axes.
   bool mixed_reductions = false;
+  /// It heeds `is_in_place`.
+  bool in_place = false;
   /// It has a library for the routines that have definitions; otherwise those replace them.
   bool library = false;
+  /// Gives a better way to the one result of a routine, from its `inputs` in a new graph, if there
+  /// is one. It is told whether the last input is steady (see steady.h).
+  std::optional<Value> (*specialize)(const Node& node, const Values& inputs,
+                                     bool is_last_steady) = nullptr;
 };
 
 std::ostream& operator<<(std::ostream& out, const Kernel& kernel);

@@ -5,6 +5,7 @@
 #include "primitives/special.h"
 #include "primitives/views.h"
 #include "transforms/program.h"
+#include "transforms/steady.h"
 
 namespace porcini {
 namespace {
@@ -46,6 +47,22 @@ std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
       }
     } else if (dynamic_cast<const Definition*>(node.primitive.get()) != nullptr) {
       return library_or_definition(result, node, inputs, capabilities.library);
+    }
+    return replicate(result, node, inputs);
+  });
+}
+
+std::unique_ptr<Graph> specialize(std::unique_ptr<Graph> graph, const std::vector<bool>& steady,
+                                  Capabilities capabilities) {
+  if (capabilities.specialize == nullptr || std::ranges::none_of(graph->nodes(), as_routine))
+    return graph;
+  const ValueMap<uint8_t> is_steady = find_steady(*graph, steady);
+  return rewritten(*graph, [&](Graph& result, const Node& node, const Values& inputs) -> Values {
+    if (as_routine(node) != nullptr && !inputs.empty()) {
+      const bool is_last_steady =
+          is_steady[node.inputs.back()] != 0 && is_steady[node.result()] == 0;
+      if (const auto better = capabilities.specialize(node, inputs, is_last_steady))
+        return {*better};
     }
     return replicate(result, node, inputs);
   });

@@ -2,15 +2,34 @@
 
 #include <ostream>
 
+#include "transforms/steady.h"
+
 namespace porcini {
 
-Program compile_program(const Graph& graph, const Arguments& arguments, Capabilities capabilities) {
-  Program program = lower(*merge_repeats(*legalize(graph, capabilities)), arguments);
+namespace {
+
+Program schedule(const Graph& graph, const Arguments& arguments, Capabilities capabilities) {
+  Program program = lower(graph, arguments);
   fuse(program, capabilities);
   for (Program::Step& step : program.steps) {
     if (Kernel* kernel = std::get_if<Kernel>(&step.work)) coalesce(*kernel);
   }
-  plan_memory(program);
+  plan_memory(program, arguments.expiring, capabilities);
+  return program;
+}
+
+}  // namespace
+
+Program compile_program(const Graph& graph, Arguments arguments, Capabilities capabilities) {
+  const auto special = specialize(legalize(graph, capabilities), arguments.steady, capabilities);
+  const auto [first, rest] = hoist_steady(merge_repeats(*special), arguments.steady);
+  if (!first) return schedule(*rest, arguments, capabilities);
+  const auto prologue =
+      std::make_shared<const Program>(schedule(*first, {arguments.strides}, capabilities));
+  for (const Program::Output& output : prologue->outputs)
+    arguments.strides.push_back(output.layout->strides);
+  Program program = schedule(*rest, arguments, capabilities);
+  program.prologue = prologue;
   return program;
 }
 
@@ -33,6 +52,7 @@ std::vector<Program::Use> Program::Step::uses() const {
 }
 
 std::ostream& operator<<(std::ostream& out, const Program& program) {
+  if (program.prologue) out << *program.prologue << "and then, in every run:\n";
   for (const Program::Step& step : program.steps) {
     std::visit([&](const auto& work) { out << work; }, step.work);
   }

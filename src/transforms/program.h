@@ -25,6 +25,12 @@ struct Program {
     bool writes;
   };
 
+  /// A kernel writes the slot `to` over the slot `from`, which nothing reads again.
+  struct Handover {
+    int from;
+    int to;
+  };
+
   struct Step {
     std::variant<Kernel, RoutineCall> work;
     /// The operator calls that it serves.
@@ -32,6 +38,7 @@ struct Program {
     /// The slots that need memory from this step on, and those that need none after it.
     std::vector<int> acquire = {};
     std::vector<int> release = {};
+    std::vector<Handover> handovers = {};
 
     bool is_kernel() const { return std::holds_alternative<Kernel>(work); }
     const Kernel& kernel() const { return std::get<Kernel>(work); }
@@ -51,23 +58,36 @@ struct Program {
   std::vector<Scalar> numbers;
   std::vector<Step> steps;
   std::vector<Output> outputs;
+  /// Only from this step on may an expiring input be handed over, once the memory of all the steps
+  /// that are left has been acquired. So a run that fails has changed none.
+  size_t commit = 0;
+  /// Computes the last inputs from the steady ones among the others. Its numbers are all its own.
+  std::shared_ptr<const Program> prologue;
 };
 
 /// What a program is specialised for, besides its graph.
 struct Arguments {
   /// Of each input.
-  std::vector<Dims> strides;
+  std::vector<Dims> strides = {};
   /// How many numbers each run gives.
   int number_count = 0;
   /// An input whose memory the program may write over.
   std::optional<int> donated = {};
+  /// Of each input, whether a run may find that nobody will read it again.
+  std::vector<bool> expiring = {};
+  /// And whether it seldom changes.
+  std::vector<bool> steady = {};
 };
 
 /// Runs the passes below, in order.
-Program compile_program(const Graph& graph, const Arguments& arguments, Capabilities capabilities);
+Program compile_program(const Graph& graph, Arguments arguments, Capabilities capabilities);
 
 /// Leaves only what a back end with these capabilities runs.
 std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities);
+
+/// Lets the back end replace routines by better ways to their results.
+std::unique_ptr<Graph> specialize(std::unique_ptr<Graph> graph, const std::vector<bool>& steady,
+                                  Capabilities capabilities);
 
 /// Computes each reduction and routine once, however often the graph repeats it.
 std::unique_ptr<Graph> merge_repeats(const Graph& graph);
@@ -82,8 +102,8 @@ void fuse(Program& program, Capabilities capabilities);
 /// Orders the kernel's axes as in memory, and merges those that every access steps through alike.
 void coalesce(Kernel& kernel);
 
-/// Fills in when each slot is acquired and released.
-void plan_memory(Program& program);
+/// Fills in when each slot is acquired, handed over and released.
+void plan_memory(Program& program, const std::vector<bool>& expiring, Capabilities capabilities);
 
 std::ostream& operator<<(std::ostream& out, const Program& program);
 

@@ -1,7 +1,6 @@
 #include "transforms/routine_call.h"
 
 #include "core/text.h"
-#include "primitives/products.h"
 
 namespace porcini {
 
@@ -13,17 +12,10 @@ int64_t RoutineCall::bytes() const {
   return total;
 }
 
-// Only products do enough arithmetic to be bound by it.
 int64_t RoutineCall::operations() const {
-  const Shape& result = results[0].type.shape;
-  if (as<MatMul>() != nullptr) return 2 * element_count(result) * inputs[0].type.shape.back();
-  const auto* convolution = as<Convolution>();
-  if (convolution == nullptr) return 0;
-  const auto shape_of = [&](Convolution::Role role) {
-    return role == convolution->finds ? result : inputs[convolution->place_of(role)].type.shape;
-  };
-  const Shape filter = shape_of(Convolution::filter);
-  return 2 * element_count(shape_of(Convolution::output)) * (element_count(filter) / filter[0]);
+  Types types;
+  for (const Operand& input : inputs) types.push_back(input.type);
+  return routine->operations(types);
 }
 
 std::ostream& operator<<(std::ostream& out, const RoutineCall& call) {

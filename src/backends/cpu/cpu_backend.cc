@@ -6,6 +6,7 @@
 
 #include "backends/cpu/allocator.h"
 #include "backends/cpu/interpreter.h"
+#include "backends/cpu/routines/products.h"
 #include "backends/cpu/routines/routines.h"
 
 namespace porcini::cpu {
@@ -15,7 +16,11 @@ class CpuBackend final : public Backend {
  public:
   Device device() const override { return Device::cpu; }
   Capabilities capabilities() const override {
-    return {.patterns = true, .mixed_reductions = true, .library = true};
+    return {.patterns = true,
+            .mixed_reductions = true,
+            .in_place = true,
+            .library = true,
+            .specialize = specialize_product};
   }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {

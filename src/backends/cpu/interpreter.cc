@@ -126,11 +126,32 @@ class Walker {
               block_);
   }
 
+  void operator()(const Run& run) {
+    std::array<Port, most_ports> ports;
+    for (size_t i = 0; i < run.homes.size(); ++i) {
+      const auto& [place, pitch] = run.homes[i];
+      if (const auto* index = std::get_if<int>(&place)) {
+        ports[i] = {registers_[*index], {pitch.column * block_.columns, pitch.column}};
+      } else {
+        ports[i] = {
+            std::holds_alternative<Cursor>(place) ? address(std::get<Cursor>(place)) : nullptr,
+            pitch};
+      }
+    }
+    run.loop(run.links.data(), ports.data(), run.homes.size(), block_);
+  }
+
   void operator()(const Fold& fold) {
     Totals totals{address(fold.values), nullptr, fold.values.pitch, true, 0};
     for (const int loop : fold.folded) {
       totals.is_first &= index_[loop] == (loop == schedule_.split_loop ? part_start_ : 0);
       totals.position = static_cast<int32_t>(index_[loop] * schedule_.loops[loop].step);
+    }
+    if (std::holds_alternative<std::monostate>(fold.source)) {
+      for (int64_t row = 0; totals.is_first && row < block_.rows; ++row, totals.pass(1)) {
+        std::fill_n(static_cast<float*>(totals.values) + row * totals.pitch.row, block_.columns, 0);
+      }
+      return;
     }
     if (fold.positions) totals.positions = reinterpret_cast<int32_t*>(address(*fold.positions));
     const auto* from = std::get_if<Cursor>(&fold.source);

@@ -13,8 +13,10 @@ constexpr int64_t register_bytes = 32 << 10;
 constexpr int64_t memory_block_bytes = 32 << 10;
 /// An overlap needs a single register.
 constexpr int64_t pairwise_points = 4096;
+/// A chain needs few registers or none.
+constexpr int64_t chain_points = 4096;
 /// Results this large would only push everything else out of the caches.
-constexpr int64_t streaming_bytes = 16 << 20;
+constexpr int64_t streaming_bytes = 10 << 20;
 /// An operand this large does not stay in the second-level cache between passes.
 constexpr int64_t far_bytes = 256 << 10;
 /// Fewer elements do not fill a vector.
@@ -44,7 +46,8 @@ bool folds(const Kernel& kernel, int64_t axis) {
 bool should_stream(const Kernel& kernel) {
   int64_t per_point = 0;
   for (const Instruction& instruction : kernel.instructions) {
-    if (instruction.opcode == Opcode::store) per_point += size_of(instruction.dtype);
+    if (instruction.opcode == Opcode::store && !instruction.is_in_place)
+      per_point += size_of(instruction.dtype);
   }
   return std::min(element_count(kernel.domain), streaming_bytes) * per_point >= streaming_bytes;
 }
@@ -109,7 +112,19 @@ Block wide_block(const Kernel& kernel, int64_t rows, int64_t columns, int64_t po
   return {std::min(kernel.domain[rows], points / width / least_rows * least_rows), width};
 }
 
-Block choose_block(const Kernel& kernel, int64_t rows, int64_t columns, bool crosses) {
+/// Whether nothing but loads in place and single values comes before a chain.
+bool packs_nothing(const Kernel& kernel, const std::vector<Stage>& stages, int64_t columns) {
+  return std::ranges::count(stages, Stage::chained) > 0 &&
+         !any_access(kernel, [&](const Instruction& instruction, const Dims& strides) {
+           return !instruction.reduces() && strides[columns] != 1 &&
+                  !is_read_in_place(instruction, columns);
+         });
+}
+
+Block choose_block(const Kernel& kernel, const std::vector<Stage>& stages, int64_t rows,
+                   int64_t columns, bool crosses) {
+  if (packs_nothing(kernel, stages, columns))
+    return wide_block(kernel, rows, columns, chain_points, 1);
   const int64_t rows_to_fold = rows >= 0 && folds(kernel, rows) ? rows_at_once : 1;
   if (only_reduces_memory(kernel, columns)) {
     const int64_t points = memory_block_bytes / size_of(kernel.instructions[0].dtype);
@@ -186,7 +201,8 @@ Schedule::Schedule(const Kernel& kernel) : streams(should_stream(kernel)) {
   const int64_t columns = choose_columns(kernel);
   const std::optional<int64_t> crossing = crossing_axis(kernel, columns);
   const int64_t rows = crossing.value_or(columns - 1);
-  block = choose_block(kernel, rows, columns, crossing.has_value());
+  stages = stages_of(kernel, columns);
+  block = choose_block(kernel, stages, rows, columns, crossing.has_value());
 
   for (int64_t axis = 0; axis < rank_of(kernel.domain); ++axis) {
     const int64_t step = axis == columns ? block.columns : (axis == rows ? block.rows : 1);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "backends/cpu/loops.h"
-#include "transforms/kernel.h"
+#include "backends/cpu/chain.h"
 
 namespace porcini::cpu {
 
@@ -26,6 +25,8 @@ struct Schedule {
   int row_loop = -1;
   int column_loop = 0;
 
+  /// Of each instruction.
+  std::vector<Stage> stages;
   /// Its results are written past the caches.
   bool streams;
 

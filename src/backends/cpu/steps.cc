@@ -27,21 +27,23 @@ class Builder {
       if (!is_needed(i) || reads_in_place(code_[i])) continue;
       for (const int& arg : code_[i].args) {
         const bool is_direct = &arg == &code_[i].args.back() && direct_indices(kernel, code_[i]);
+        const bool is_chained = schedule.stages[i] == Stage::chained;
+        if (is_chained && is_read_in_place(code_[arg], column_axis())) continue;
         if (!is_direct) results_[arg].readers.push_back(i);
       }
     }
-    for (int i = 0; i < count; ++i) {
-      if (is_needed(i) && !results_[i].is_done) code_[i].writes() ? write(code_[i]) : compute(i);
-      for (const int arg : code_[i].args) {
-        if (is_needed(arg) && results_[arg].readers.front() == i) recycle(arg);
+    for (const Stage stage : {Stage::before, Stage::after}) {
+      for (int i = 0; i < count; ++i) {
+        if (schedule.stages[i] == stage) add(i);
       }
+      if (stage == Stage::before && std::ranges::count(schedule.stages, Stage::chained) > 0)
+        add_chain();
     }
   }
 
  private:
   /// What is known of one instruction's value.
   struct Result {
-    /// The last first.
     std::vector<int> readers;
     int depth = -1;
     /// The register with one element for the whole block, if it is the same throughout.
@@ -63,6 +65,43 @@ class Builder {
   bool reads_in_place(const Instruction& instruction) const {
     return instruction.reduces() ? direct_source(kernel_, instruction, column_axis()) != nullptr
                                  : is_pairwise(kernel_, instruction, column_axis());
+  }
+
+  void add(int index) {
+    const Instruction& instruction = code_[index];
+    if (is_needed(index) && !results_[index].is_done)
+      instruction.writes() ? write(instruction) : compute(index);
+    const auto& stages = schedule_.stages;
+    const auto is_later = [&](int reader) {
+      return std::pair(stages[reader], reader) > std::pair(stages[index], index);
+    };
+    for (const int arg : instruction.args) {
+      if (std::ranges::none_of(results_[arg].readers, is_later)) recycle(arg);
+    }
+  }
+
+  void add_chain() {
+    Chain chain(kernel_, schedule_.stages, column_axis(), schedule_.streams);
+    Run run{find_chain(), std::move(chain.links)};
+    for (const auto [kind, index] : chain.ports) {
+      const Instruction& instruction = code_[index];
+      const int64_t size = size_of(instruction.dtype);
+      Run::Home& home = run.homes.emplace_back();
+      if (kind == Chain::Binding::tile) continue;
+      if (kind == Chain::Binding::write || is_read_in_place(instruction, column_axis())) {
+        const Pitch pitch = schedule_.pitch_of(instruction.accesses[0]);
+        home = {cursor(instruction), {pitch.row * size, pitch.column * size}};
+        if (instruction.reduces()) emit(fold(instruction, true), innermost_);
+      } else if (kind == Chain::Binding::output) {
+        results_[index].depth = innermost_;
+        home = {allocate(index), {0, size}};
+      } else if (results_[index].single && instruction.dtype == DType::f32) {
+        home = {*results_[index].single};
+      } else {
+        home = {full(index), {0, size}};
+      }
+    }
+    emit(std::move(run), innermost_);
   }
 
   void compute(int index) {
@@ -207,12 +246,12 @@ class Builder {
     }
   }
 
-  Fold fold(const Instruction& instruction) {
+  Fold fold(const Instruction& instruction, bool is_chained = false) {
     const bool with_positions = instruction.opcode == Opcode::arg_reduce;
     const Instruction* const load = direct_source(kernel_, instruction, column_axis());
     const DType source = load != nullptr ? load->dtype : instruction.dtype;
     Fold fold{.loops = (with_positions ? find_best : find_fold)(instruction.op, source),
-              .source = 0,
+              .source = {},
               .values = cursor(instruction),
               .positions = {},
               .folded = {},
@@ -220,7 +259,7 @@ class Builder {
               .element_size = size_of(instruction.dtype)};
     if (load != nullptr) {
       fold.source = cursor(*load);
-    } else {
+    } else if (!is_chained) {
       fold.source = full(instruction.args[0]);
     }
     if (with_positions) fold.positions = cursor(instruction.accesses[1], DType::i32);
@@ -238,7 +277,7 @@ class Builder {
     const Access& to = store.accesses[0];
     const Block block = schedule_.block;
     const int64_t run = schedule_.is_contiguous(to) ? block.size() : block.columns;
-    return schedule_.streams && schedule_.pitch_of(to).column == 1 &&
+    return schedule_.streams && !store.is_in_place && schedule_.pitch_of(to).column == 1 &&
            run * size_of(store.dtype) >= streaming_run_bytes;
   }
 

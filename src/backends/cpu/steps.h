@@ -79,10 +79,23 @@ struct LookUp {
   IndexedAxis axis;
   bool scatters = false;
 };
+/// A chain, with each port in memory, in a register, or nowhere.
+struct Run {
+  struct Home {
+    std::variant<std::monostate, int, Cursor> place;
+    /// In bytes. That of a register's rows follows from the block.
+    Pitch pitch = {0, 0};
+  };
+
+  ChainLoop loop;
+  std::vector<Link> links;
+  std::vector<Home> homes = {};
+};
 struct Fold {
   FoldLoops loops;
-  /// A register, or memory that it reads in place.
-  std::variant<int, Cursor> source;
+  /// A register, or memory that it reads in place. With neither, a chain adds to the totals, and
+  /// this only sets them to zero at the start.
+  std::variant<std::monostate, int, Cursor> source;
   Cursor values;
   std::optional<Cursor> positions;
   /// The loops that it folds along.
@@ -93,7 +106,7 @@ struct Fold {
 };
 
 struct Step {
-  std::variant<Aim, AimAtNumber, Count, Pack, Deal, Unpack, Repeat, Map, Pairs, LookUp, Fold>
+  std::variant<Aim, AimAtNumber, Count, Pack, Deal, Unpack, Repeat, Map, Pairs, LookUp, Run, Fold>
       action;
   /// The innermost loop that its result depends on, or -1. It runs only when that loop, or one
   /// outside it, has moved on.

@@ -10,6 +10,7 @@
   X(iterated) \
   X(linalg) \
   X(ordering) \
+  X(native) \
   X(pooling) \
   X(products) \
   X(regions) \

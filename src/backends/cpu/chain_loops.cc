@@ -1,0 +1,215 @@
+// The machine that runs a chain. Each link computes the bits that scalar_math.h does.
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "backends/cpu/chain.h"
+#include "backends/cpu/element_types.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/chain_loops.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "backends/cpu/halves-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace porcini::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int64_t widest = hn::MaxLanes(hn::ScalableTag<float>{});
+/// Half of AVX2's registers. With fewer, choosing the next link would cost more than running it.
+constexpr int64_t tile_size = 8 * widest;
+
+struct alignas(cache_line) Tile {
+  std::array<float, tile_size> elements;
+};
+
+/// A port, in the current row.
+struct Stream {
+  std::byte* row;
+  /// In bytes: from one column to the next, and from one vector of a tile to the next.
+  int64_t column_pitch;
+  int64_t vector_pitch;
+};
+
+/// Runs the chain on tiles of `Size` elements, from `column` on while they fit in the row. The rest
+/// takes smaller ones.
+template <int64_t Size>
+HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams, float* spare,
+                                        int64_t column, int64_t columns) {
+  constexpr int64_t lanes = std::min(Size, widest);
+  constexpr int64_t count = Size / lanes;
+  const hn::CappedTag<float, lanes> d;
+  const hn::RebindToSigned<decltype(d)> di;
+  const hn::Rebind<uint8_t, decltype(d)> bytes;
+  const hn::Rebind<hwy::float16_t, decltype(d)> halves;
+  using V = hn::Vec<decltype(d)>;
+
+  const auto at = [&](int port) { return streams[port].row + column * streams[port].column_pitch; };
+  const auto floats = [&](int port) { return reinterpret_cast<float*>(at(port)); };
+  const auto truth = [&](auto mask) { return hn::VecFromMask(d, mask); };
+  const auto maximum = [](V a, V b) {
+    return hn::IfThenElse(hn::AndNot(hn::Le(b, a), hn::Eq(a, a)), b, a);
+  };
+  const auto minimum = [](V a, V b) {
+    return hn::IfThenElse(hn::AndNot(hn::Ge(b, a), hn::Eq(a, a)), b, a);
+  };
+
+  for (; column + Size <= columns; column += Size) {
+    std::array<V, count> held{};
+    const auto each = [&](const auto& visit) {
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < count; ++i) visit(held[i], i * lanes);
+    };
+    const auto with = [&](int port, const auto& combine) {
+      const std::byte* const first = at(port);
+      const int64_t pitch = streams[port].vector_pitch;
+      each([&](V& x, int64_t i) {
+        x = combine(x, hn::LoadU(d, reinterpret_cast<const float*>(first + i / lanes * pitch)));
+      });
+    };
+    const auto store = [&](float* to) { each([&](V x, int64_t i) { hn::StoreU(x, d, to + i); }); };
+
+    for (const Link* link = links; link->code != Link::end; ++link) {
+      const int port = link->first;
+      switch (link->code) {
+        case Link::load: with(port, [](V, V y) { return y; }); break;
+        case Link::load_half:
+          each([&, from = reinterpret_cast<const scalar::f16*>(at(port))](V& x, int64_t i) {
+            x = load_wide(d, from + i);
+          });
+          break;
+        case Link::load_bool:
+          each([&, from = reinterpret_cast<const uint8_t*>(at(port))](V& x, int64_t i) {
+            x = hn::BitCast(d, hn::Neg(hn::PromoteTo(di, hn::LoadU(bytes, from + i))));
+          });
+          break;
+        case Link::store: store(floats(port)); break;
+        case Link::stream:
+          if (float* const to = floats(port);
+              Size * sizeof(float) >= cache_line && elements_to_line(to) == 0) {
+            each([&](V x, int64_t i) { hn::Stream(x, d, to + i); });
+          } else {
+            store(to);
+          }
+          break;
+        case Link::store_half:
+          each([&, to = reinterpret_cast<hwy::float16_t*>(at(port))](V x, int64_t i) {
+            hn::StoreU(hn::DemoteTo(halves, x), halves, to + i);
+          });
+          break;
+        case Link::store_bool:
+          each([&, to = reinterpret_cast<uint8_t*>(at(port))](V x, int64_t i) {
+            hn::StoreU(hn::U8FromU32(
+                           hn::ShiftRight<31>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), x))),
+                       bytes, to + i);
+          });
+          break;
+        case Link::add_to:
+          each([&, to = floats(port)](V x, int64_t i) {
+            hn::StoreU(hn::LoadU(d, to + i) + x, d, to + i);
+          });
+          break;
+        case Link::negate: each([](V& x, int64_t) { x = hn::Neg(x); }); break;
+        case Link::absolute: each([](V& x, int64_t) { x = hn::Abs(x); }); break;
+        case Link::sqrt: each([](V& x, int64_t) { x = hn::Sqrt(x); }); break;
+        case Link::round_to_half:
+          each([&](V& x, int64_t) { x = hn::PromoteTo(d, hn::DemoteTo(halves, x)); });
+          break;
+        case Link::bool_to_float:
+          each([&](V& x, int64_t) { x = hn::And(x, hn::Set(d, 1)); });
+          break;
+        case Link::add: with(port, [](V x, V y) { return x + y; }); break;
+        case Link::subtract: with(port, [](V x, V y) { return x - y; }); break;
+        case Link::subtract_by: with(port, [](V x, V y) { return y - x; }); break;
+        case Link::multiply: with(port, [](V x, V y) { return x * y; }); break;
+        case Link::divide: with(port, [](V x, V y) { return x / y; }); break;
+        case Link::divide_by: with(port, [](V x, V y) { return y / x; }); break;
+        case Link::maximum: with(port, maximum); break;
+        case Link::maximum_by: with(port, [&](V x, V y) { return maximum(y, x); }); break;
+        case Link::minimum: with(port, minimum); break;
+        case Link::minimum_by: with(port, [&](V x, V y) { return minimum(y, x); }); break;
+        case Link::less: with(port, [&](V x, V y) { return truth(hn::Lt(x, y)); }); break;
+        case Link::less_by: with(port, [&](V x, V y) { return truth(hn::Lt(y, x)); }); break;
+        case Link::less_equal: with(port, [&](V x, V y) { return truth(hn::Le(x, y)); }); break;
+        case Link::less_equal_by: with(port, [&](V x, V y) { return truth(hn::Le(y, x)); }); break;
+        case Link::equal: with(port, [&](V x, V y) { return truth(hn::Eq(x, y)); }); break;
+        case Link::not_equal:
+          with(port, [&](V x, V y) { return truth(hn::Not(hn::Eq(x, y))); });
+          break;
+        case Link::bit_and: with(port, [](V x, V y) { return hn::And(x, y); }); break;
+        case Link::bit_or: with(port, [](V x, V y) { return hn::Or(x, y); }); break;
+        case Link::bit_xor: with(port, [](V x, V y) { return hn::Xor(x, y); }); break;
+        case Link::select: {
+          const std::byte* otherwise = at(link->second);
+          with(port, [&, pitch = streams[link->second].vector_pitch](V x, V y) {
+            const V z = hn::LoadU(
+                d, reinterpret_cast<const float*>(std::exchange(otherwise, otherwise + pitch)));
+            return hn::IfVecThenElse(x, y, z);
+          });
+          break;
+        }
+        case Link::call:
+          link->loop(spare, std::array<const void*, 2>{at(port), at(link->second)}.data(), Size);
+          each([&](V& x, int64_t i) { x = hn::Load(d, spare + i); });
+          break;
+        default: __builtin_unreachable();
+      }
+    }
+  }
+  if constexpr (Size > 1) {
+    if (column < columns)
+      run_tiles<(Size > 4 ? Size / 2 : 1)>(links, streams, spare, column, columns);
+  }
+}
+
+// An input that is the same along a row is repeated in its port's tile, as one vector.
+void run_chain(const Link* links, const Port* ports, size_t port_count, Block block) {
+  const hn::ScalableTag<float> d;
+  constexpr int64_t vector_bytes = widest * sizeof(float);
+  thread_local std::vector<Tile> memory(most_ports + 1);
+  Tile* const tiles = memory.data();
+  std::array<Stream, most_ports> streams;
+  const auto is_repeated = [](const Port& port) {
+    return port.data != nullptr && port.pitch.column == 0;
+  };
+  for (size_t i = 0; i < port_count; ++i) {
+    streams[i] = {reinterpret_cast<std::byte*>(&tiles[i]), ports[i].pitch.column,
+                  is_repeated(ports[i]) ? 0 : vector_bytes};
+  }
+  for (int64_t row = 0; row < block.rows; ++row) {
+    for (size_t i = 0; i < port_count; ++i) {
+      const Port& port = ports[i];
+      if (port.data == nullptr || (row > 0 && port.pitch.row == 0)) continue;
+      std::byte* const first = port.data + row * port.pitch.row;
+      if (is_repeated(port)) {
+        hn::Store(hn::Set(d, *reinterpret_cast<const float*>(first)), d, tiles[i].elements.data());
+      } else {
+        streams[i].row = first;
+      }
+    }
+    run_tiles<tile_size>(links, streams.data(), tiles[port_count].elements.data(), 0,
+                         block.columns);
+  }
+}
+
+ChainLoop find() { return run_chain; }
+bool takes_halves() { return converts_f16; }
+
+}  // namespace
+}  // namespace porcini::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace porcini::cpu {
+
+HWY_EXPORT(find);
+ChainLoop find_chain() { return HWY_DYNAMIC_DISPATCH(find)(); }
+
+HWY_EXPORT(takes_halves);
+bool chains_halves() { return HWY_DYNAMIC_DISPATCH(takes_halves)(); }
+
+}  // namespace porcini::cpu
+#endif

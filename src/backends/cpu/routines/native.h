@@ -1,0 +1,21 @@
+#pragma once
+
+#include "backends/cpu/routines/routines.h"
+
+namespace porcini::cpu {
+
+/// A routine that only this back end has, and that it puts in the place of others.
+struct NativeRoutine {
+  /// With all that tells it from another of the same types.
+  std::string name;
+  TensorType result;
+  /// The order in memory of each input's axes, and last of the result's. An input without one is
+  /// packed in any.
+  std::vector<Dims> orders;
+  int64_t operations = 0;
+  std::function<Runner(const RoutineCall&)> compile;
+};
+
+Value native(NativeRoutine routine, const Values& inputs);
+
+}  // namespace porcini::cpu

@@ -1,0 +1,77 @@
+#include "backends/cpu/routines/products.h"
+
+#include <algorithm>
+
+#include "backends/cpu/onednn/products.h"
+#include "backends/cpu/routines/winograd.h"
+#include "primitives/movement.h"
+#include "primitives/products.h"
+
+namespace porcini::cpu {
+namespace {
+
+/// A smaller matrix is packed in no time.
+constexpr int64_t least_packed = 1 << 14;
+
+bool mixes_only_channels(const Convolution& convolution) {
+  const Sliding& sliding = convolution.sliding;
+  return convolution.groups == 1 && element_count(sliding.size) == 1 &&
+         std::ranges::max(sliding.before) == 0 && std::ranges::max(sliding.after) == 0;
+}
+
+/// Such a convolution is a product of matrices with a row for each point, and its filter then needs
+/// no other layout.
+Value as_matmul(const Convolution& convolution, const Values& inputs) {
+  const Dims order = channels_last(inputs[0].rank());
+  const auto met = [&](const Shape& image) {
+    Window window = Window::whole(pick(convolution.sliding.places(image), order));
+    std::ranges::copy(convolution.sliding.stride, window.step.begin() + 1);
+    return window;
+  };
+  const auto matrix = [&](size_t input) {
+    Value x = inputs[input];
+    const Shape shape = x.shape();
+    if (convolution.role_of(input) == Convolution::filter) return reshape(x, {shape[0], shape[1]});
+    x = transpose(x, order);
+    if (convolution.role_of(input) == Convolution::image) x = slice(x, met(shape));
+    return reshape(x, {x.size() / shape[1], shape[1]});
+  };
+  const Value first = matrix(0);
+  const Value second = matrix(1);
+  if (convolution.finds == Convolution::filter)
+    return reshape(matmul(transpose_matrices(second), first), convolution.shape);
+  const Shape shape = pick(convolution.shape, order);
+  if (convolution.finds == Convolution::output) {
+    return transpose(reshape(matmul(first, transpose_matrices(second)), shape), inverse(order));
+  }
+  const Window window = met(convolution.shape);
+  const Value points = reshape(matmul(second, first), window.shape);
+  return transpose(window.shape == shape
+                       ? points
+                       : update_slice(full(points.graph(), {DType::f32, shape}, 0), window, points),
+                   inverse(order));
+}
+
+}  // namespace
+
+std::optional<Value> specialize_product(const Node& node, const Values& inputs,
+                                        bool is_last_steady) {
+  if (node.as<MatMul>() != nullptr && is_last_steady && inputs[1].rank() == 2 &&
+      inputs[1].size() >= least_packed) {
+    return onednn::packed_matmul(node, inputs);
+  }
+  const auto* convolution = node.as<Convolution>();
+  if (convolution == nullptr) return std::nullopt;
+  if (const auto result = by_winograd(*convolution, inputs, is_last_steady)) return result;
+  if (is_last_steady && convolution->finds == Convolution::output)
+    return onednn::packed_convolution(node, inputs);
+  if (mixes_only_channels(*convolution)) return as_matmul(*convolution, inputs);
+  return std::nullopt;
+}
+
+Runner products_runner(const RoutineCall& call) {
+  if (call.as<MatMul>() != nullptr) return onednn::matmul_runner(call);
+  return call.as<Convolution>() != nullptr ? onednn::convolution_runner(call) : Runner();
+}
+
+}  // namespace porcini::cpu
