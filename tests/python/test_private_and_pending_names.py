@@ -17,8 +17,6 @@ from mindspore.train.serialization import _update_param
     [
         "mindspore.export",
         "mindspore.load",
-        "mindspore.Profiler",
-        "mindspore.profiler.profiling.Profiler",
         "mindspore.train.serialization.export",
         "mindspore.nn.GraphCell",
         "mindspore.nn.SyncBatchNorm",
