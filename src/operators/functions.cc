@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "operators/families.h"
+#include "primitives/special.h"
 
 namespace porcini {
 namespace {
@@ -59,6 +60,12 @@ Value sigmoid(Value x) {
   return select(is_negative, power, 1) / (1 + power);
 }
 
+/// Its slope is read from the result, so that the input need not be kept.
+Value clamp_to_six(Value x) {
+  const auto slope = [](Value /*x*/, Value y) { return cast(less(0, y) & less(y, 6), y.dtype()); };
+  return with_slope(minimum(6, maximum(0, x)), x, slope);
+}
+
 Value as_float(Value x) { return dtypes::floats.has(x.dtype()) ? x : cast(x, DType::f32); }
 constexpr double infinity = std::numeric_limits<double>::infinity();
 Value is_infinite(Value x) { return equal(absolute(as_float(x)), infinity); }
@@ -113,8 +120,7 @@ void define_functions(Registry& registry) {
           of_one("Erf", "Gauss's error function.", floats, just(Op::erf)),
           of_one("Sigmoid", "1 / (1 + exp(-x)).", floats, in_float32(sigmoid)),
           of_one("ReLU", "max(x, 0).", reals, [](Value x) { return maximum(0, x); }),
-          of_one("ReLU6", "x, clamped to [0, 6].", reals,
-                 [](Value x) { return minimum(6, maximum(0, x)); }),
+          of_one("ReLU6", "x, clamped to [0, 6].", reals, clamp_to_six),
           of_one("Floor", "x, rounded down.", reals, rounding(Op::floor)),
           of_one("Ceil", "x, rounded up.", reals, rounding(Op::ceil)),
           of_one("Trunc", "x, rounded toward zero.", reals, toward_zero),

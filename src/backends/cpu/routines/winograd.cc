@@ -154,39 +154,43 @@ struct Tiling {
 };
 
 /// From the image to its transformed tiles, (planes, rows, channels), or back.
-Runner transformer(const Tiling& tiling, const std::vector<float>& matrix, bool is_back) {
+Runner transformer(const Tiling& tiling, int64_t rows, const std::vector<float>& matrix,
+                   bool is_back) {
   const int64_t channels = tiling.image[1];
   const auto transform = HWY_DYNAMIC_DISPATCH(transform_for)(is_back ? side : tiling.size,
                                                              is_back ? tiling.size : side);
-  const int64_t tile_pitch = channels * (is_back ? 1 : planes);
-  const int64_t plane_pitch = channels * (is_back ? tiling.count() : 1);
   return [=](Addresses at) {
-    parallel_for(
-        tiling.count(), threads_for(tiling.count() * planes * channels),
-        [&](int64_t begin, int64_t end) {
-          std::vector<float> outside(channels);
-          for (int64_t tile = begin; tile < end; ++tile) {
-            const auto points = tiling.points(at.at<float>(is_back ? 1 : 0), tile, outside.data());
-            std::array<float*, planes> rows;
-            for (int64_t i = 0; i < planes; ++i)
-              rows[i] = at.at<float>(is_back ? 0 : 1) + tile * tile_pitch + i * plane_pitch;
-            transform(matrix.data(), (is_back ? rows : points).data(),
-                      (is_back ? points : rows).data(), channels);
-          }
-        });
+    parallel_for(tiling.count(), threads_for(tiling.count() * planes * channels),
+                 [&](int64_t begin, int64_t end) {
+                   std::vector<float> outside(channels);
+                   for (int64_t tile = begin; tile < end; ++tile) {
+                     const auto points =
+                         tiling.points(at.at<float>(is_back ? 1 : 0), tile, outside.data());
+                     std::array<float*, planes> entries;
+                     for (int64_t i = 0; i < planes; ++i)
+                       entries[i] = at.at<float>(is_back ? 0 : 1) + (i * rows + tile) * channels;
+                     transform(matrix.data(), (is_back ? entries : points).data(),
+                               (is_back ? points : entries).data(), channels);
+                   }
+                 });
   };
 }
 
 /// (planes, tiles, channels).
 Value to_tiles(Value x, const Tiling& tiling, const Matrix& matrix) {
-  return native(
-      {.name = text("winograd to tiles[", tiling.top, ", ", tiling.left, ", ", tiling.across, ", ",
-                    matrix.entries, ']'),
-       .result = TensorType{DType::f32, {planes, tiling.count(), tiling.image[1]}},
-       .orders = {channels_last(4), {1, 0, 2}},
-       .compile =
-           [=](const RoutineCall& /*call*/) { return transformer(tiling, matrix.entries, false); }},
-      {x});
+  // An odd number of rows keeps the planes, which are written together, in different sets of the
+  // cache.
+  const Shape shape{planes, tiling.count() | 1, tiling.image[1]};
+  const Value all = native({.name = text("winograd to tiles[", tiling.top, ", ", tiling.left, ", ",
+                                         tiling.across, ", ", matrix.entries, ']'),
+                            .result = TensorType{DType::f32, shape},
+                            .orders = {channels_last(4), {0, 1, 2}},
+                            .compile =
+                                [=](const RoutineCall& /*call*/) {
+                                  return transformer(tiling, shape[1], matrix.entries, false);
+                                }},
+                           {x});
+  return slice(all, Window::along(shape, 1, 0, tiling.count()));
 }
 
 Value from_tiles(Value tiles, const Tiling& tiling, const Matrix& matrix) {
@@ -195,7 +199,7 @@ Value from_tiles(Value tiles, const Tiling& tiling, const Matrix& matrix) {
                  .orders = {{0, 1, 2}, channels_last(4)},
                  .compile =
                      [=](const RoutineCall& /*call*/) {
-                       return transformer(tiling, matrix.transposed(), true);
+                       return transformer(tiling, tiling.count(), matrix.transposed(), true);
                      }},
                 {tiles});
 }
