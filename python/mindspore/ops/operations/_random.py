@@ -42,5 +42,5 @@ class RandomPrimitive(RegisteredPrimitive):
             *args, **kwargs, generator=self._generator(self._seeds(args, kwargs))
         )
 
-    def _set_strategy(self, strategy: Any) -> None:
-        super()._set_strategy(None if strategy is None else (*strategy, ()))
+    def _set_strategy(self, in_strategy: Any, out_strategy: Any = None) -> None:
+        super()._set_strategy(in_strategy and (*in_strategy, ()), out_strategy)
