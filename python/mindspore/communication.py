@@ -19,4 +19,4 @@ __getattr__ = unimplemented_names(
     """create_group destroy_group get_group_rank_from_world_rank get_group_size get_local_rank
     get_local_rank_size get_rank get_world_rank_from_group_rank init release""",
 )
-also_as_submodules(__name__, "management")
+also_as_submodules(__name__, "_comm_helper management")

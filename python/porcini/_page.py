@@ -79,6 +79,9 @@ def _graph(calls: Sequence[PlannedCall]) -> str:
         (x0, y0), (x1, y1) = corners[source], corners[target]
         if y1 - y0 == _ROW:
             path = f"M{x0 + _BOX_WIDTH / 2},{y0 + _BOX_HEIGHT} L{x1 + _BOX_WIDTH / 2},{y1}"
+        elif x0 > x1:
+            x0, x1, y1 = x0 + _BOX_WIDTH // 2, x1 + _BOX_WIDTH, y1 + _BOX_HEIGHT // 2
+            path = f"M{x0},{y0 + _BOX_HEIGHT} Q{x0},{y1} {x1},{y1}"
         else:  # It goes round the boxes between.
             y0, y1 = y0 + _BOX_HEIGHT // 2, y1 + _BOX_HEIGHT // 2
             bend = min(x0, x1) - min(16 + (y1 - y0) / 12, 72)

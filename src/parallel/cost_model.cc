@@ -17,6 +17,8 @@ constexpr double link_bytes_per_second = 1e11;
 constexpr double collective_latency = 1e-5;
 /// A halo's size, beside its tile's.
 constexpr double halo_share = 0.125;
+/// Of a byte that one call needs, beside one that is kept for the whole run.
+constexpr double passing_weight = 0.125;
 
 using Seat = Decisions::Seat;
 using Table = Decisions::Table;
@@ -211,23 +213,28 @@ Problem seconds_of(const Graph& graph, const Settings& settings, const Decisions
 
 Problem with_memory_price(Problem problem, const Graph& graph, const Decisions& decisions,
                           double price) {
-  const ValueMap<int> uses = count_uses(graph);
-  std::map<int, Value> kept;
-  for (const Value input : graph.inputs()) kept.emplace(input.id(), input);
-  for (const CallRule& call : decisions.calls()) {
-    for (const Value operand : call.operands()) {
-      const Value source = operand.node->inputs[0];
-      if (!call.origin().twins.empty() && uses[operand] > 0) kept.emplace(source.id(), source);
-    }
-  }
-  for (const auto& [id, value] : kept) {
-    const Seat seat = decisions.seat_after(value);
+  const auto add = [&](Value value, double weight) {
+    const Seat seat = decisions.seat_of(value);
     Costs costs;
     for (const Sharding& sharding : decisions.shardings(value, seat)) {
-      costs.push_back(price * bytes_of(value) /
+      costs.push_back(weight * price * bytes_of(value) /
                       static_cast<double>(element_count(pieces_of(sharding))));
     }
     problem.terms.push_back({{seat.team->decision}, std::make_shared<const Costs>(costs)});
+  };
+  for (const Value input : graph.inputs()) add(input, 1);
+  const ValueMap<int> uses = count_uses(graph);
+  for (int index = 0; index < std::ssize(decisions.calls()); ++index) {
+    const CallRule& call = decisions.calls()[index];
+    for (const Value operand : call.operands()) {
+      const int source = decisions.call_of(operand.node->inputs[0]);
+      const bool is_forward = source >= 0 && decisions.calls()[source].origin().twins.empty();
+      if (!call.origin().twins.empty() && is_forward && uses[operand] > 0) add(operand, 1);
+    }
+    if (!decisions.leads(index)) continue;
+    for (const Values* values : {&call.operands(), &call.results()}) {
+      for (const Value value : *values) add(value, passing_weight);
+    }
   }
   return problem;
 }

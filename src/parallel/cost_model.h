@@ -9,8 +9,8 @@ namespace porcini::parallel {
 /// it touches, on combining partial results, and on redistribution.
 Problem seconds_of(const Graph& graph, const Settings& settings, const Decisions& decisions);
 
-/// Adds `price` for each byte that a rank keeps for long: its parameters, and what the gradients
-/// read of the forward pass.
+/// Adds `price` for each byte that a rank keeps for long: its inputs, and what the gradients read
+/// of the forward pass. Other operands and results add a part of that.
 Problem with_memory_price(Problem problem, const Graph& graph, const Decisions& decisions,
                           double price);
 

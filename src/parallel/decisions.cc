@@ -146,10 +146,12 @@ const Decisions::Table* Decisions::options_of(const CallRule& call) {
     }
     return &entry->second;
   }
-  const Dims pieces =
-      call.origin().strategy ? given_pieces(call, ranks) : batch_pieces(call, ranks);
+  const std::optional<Strategy>& given = call.origin().strategy;
+  const bool is_by_batch = !given || given->empty();
+  const Dims pieces = is_by_batch ? batch_pieces(call, ranks) : given_pieces(call, ranks);
   const int64_t tiles = element_count(pieces);
-  if (settings_.searches && settings_.fully_uses_ranks && tiles != 1 && tiles != ranks) {
+  if (settings_.searches && settings_.fully_uses_ranks && !is_by_batch && tiles != 1 &&
+      tiles != ranks) {
     fail(ErrorKind::runtime, "it makes ", tiles, " tiles; expected 1 or ", ranks,
          " in auto_parallel mode, unless fully_use_devices is False.");
   }

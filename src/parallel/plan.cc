@@ -10,10 +10,10 @@
 namespace porcini::parallel {
 namespace {
 
-// Seconds for a byte: one that changes no plan, and one beside which time counts for nothing.
-constexpr double lowest_price = 1e-13;
-constexpr double highest_price = 1e-3;
-constexpr int price_steps = 7;
+// Seconds for a byte: from a price that changes no plan to one that time is nothing beside.
+constexpr double lowest_price = 1e-12;
+constexpr double price_ratio = 4;
+constexpr int prices = 12;
 
 /// MindSpore's `gradients_mean`.
 void average_gradients(Plan& plan) {
@@ -75,33 +75,26 @@ Footprint worst_footprint(const Plan& plan) {
   return worst;
 }
 
-/// The options at about the lowest price of memory at which they fit.
+/// The options at the lowest price of memory at which they fit.
 std::vector<int> fitting_options(const Graph& graph, const Settings& settings,
-                                 const Decisions& decisions, const Problem& seconds) {
-  const auto options_at = [&](double price) {
-    return minimize(with_memory_price(seconds, graph, decisions, price)).options;
-  };
-  const auto footprint_with = [&](const std::vector<int>& options) {
-    return worst_footprint(plan_for(graph, settings, decisions, options));
-  };
-  std::vector<int> best = options_at(highest_price);
-  if (const Footprint least = footprint_with(best); least.peak_bytes > *settings.memory_limit) {
-    fail(ErrorKind::runtime, "the plan does not fit: rank ", least.rank, " needs ",
-         least.peak_bytes, " bytes; expected at most ", *settings.memory_limit,
-         ". Its parameters take ", least.parameter_bytes, ". The largest block, of ",
-         least.largest_bytes, ", is ", least.largest, '.');
+                                 const Decisions& decisions, const Problem& seconds,
+                                 std::vector<int> options) {
+  Footprint least = worst_footprint(plan_for(graph, settings, decisions, options));
+  for (int step = 0; least.peak_bytes > *settings.memory_limit; ++step) {
+    if (step == prices) {
+      fail(ErrorKind::runtime, "the plan does not fit: rank ", least.rank, " needs ",
+           least.peak_bytes, " bytes; expected at most ", *settings.memory_limit,
+           ". Its parameters take ", least.parameter_bytes, ". The largest block, of ",
+           least.largest_bytes, ", is ", least.largest, '.');
+    }
+    const double price = lowest_price * std::pow(price_ratio, step);
+    std::vector<int> next = minimize(with_memory_price(seconds, graph, decisions, price)).options;
+    if (next == options) continue;
+    options = std::move(next);
+    Footprint found = worst_footprint(plan_for(graph, settings, decisions, options));
+    if (found.peak_bytes < least.peak_bytes) least = std::move(found);
   }
-  double low = lowest_price;
-  double high = highest_price;
-  for (int step = 0; step < price_steps; ++step) {
-    const double price = std::sqrt(low * high);
-    std::vector<int> options = options_at(price);
-    const bool fits =
-        options == best || footprint_with(options).peak_bytes <= *settings.memory_limit;
-    (fits ? high : low) = price;
-    if (fits && seconds.cost_of(options) < seconds.cost_of(best)) best = std::move(options);
-  }
-  return best;
+  return options;
 }
 
 }  // namespace
@@ -114,18 +107,13 @@ const Placement& Plan::placement_after(Value value) const {
 Plan make_plan(const Graph& graph, const Settings& settings) {
   const Decisions decisions(graph, settings);
   const Problem seconds = seconds_of(graph, settings, decisions);
-  const Solution fastest = minimize(seconds);
-  const auto finished = [&](const std::vector<int>& options) {
-    Plan plan = plan_for(graph, settings, decisions, options);
-    plan.seconds = seconds.cost_of(options);
-    plan.least_seconds = fastest.lower_bound;
-    return plan;
-  };
-  Plan plan = finished(fastest.options);
-  if (!settings.memory_limit || worst_footprint(plan).peak_bytes <= *settings.memory_limit) {
-    return plan;
-  }
-  return finished(fitting_options(graph, settings, decisions, seconds));
+  auto [options, lower_bound] = minimize(seconds);
+  if (settings.memory_limit)
+    options = fitting_options(graph, settings, decisions, seconds, options);
+  Plan plan = plan_for(graph, settings, decisions, options);
+  plan.seconds = seconds.cost_of(options);
+  plan.least_seconds = lower_bound;
+  return plan;
 }
 
 Problem problem_of(const Graph& graph, const Settings& settings) {

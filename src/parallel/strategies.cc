@@ -135,11 +135,19 @@ Sharding given_result(const CallRule& rule, size_t index, Sharding sharding, int
 
 Dims batch_pieces(const CallRule& rule, int64_t ranks) {
   Dims pieces(rule.factors().size(), 1);
-  const auto first = std::ranges::find_if(rule.operands(), [](Value x) { return x.rank() > 0; });
-  if (first != rule.operands().end()) {
-    const int factor = rule.factor_of(*first, 0);
-    pieces[factor] = most_pieces(rule.factors()[factor], ranks);
+  std::vector<int> firsts;
+  for (const Value operand : rule.operands()) {
+    if (operand.rank() > 0) firsts.push_back(rule.factor_of(operand, 0));
   }
+  if (firsts.empty()) return pieces;
+  std::vector<int> kept;
+  for (int64_t axis = 0; !rule.results().empty() && axis < rule.results()[0].rank(); ++axis) {
+    kept.push_back(rule.factor_of(rule.results()[0], axis));
+  }
+  const bool is_table = !kept.empty() && std::ranges::count(kept, firsts[0]) == 0 &&
+                        std::ranges::count(firsts, kept[0]) > 0;
+  const int factor = is_table ? kept[0] : firsts[0];
+  pieces[factor] = most_pieces(rule.factors()[factor], ranks);
   return pieces;
 }
 

@@ -12,7 +12,8 @@ Dims given_pieces(const CallRule& rule, int64_t ranks);
 /// How its `out_strategy` cuts result `index`, which is computed as `sharding`. Raises likewise.
 Sharding given_result(const CallRule& rule, size_t index, Sharding sharding, int64_t ranks);
 
-/// Dimension 0 of the first tensor, over as many ranks as it allows.
+/// Dimension 0 of the first tensor, over as many ranks as it allows. If that is a table whose rows
+/// are looked up, it is dimension 0 of the indices.
 Dims batch_pieces(const CallRule& rule, int64_t ranks);
 
 /// For each factor, the most pieces that a search tries. A window's axis is left whole if the

@@ -5,7 +5,7 @@ import pytest
 from support import Apply, assert_same, boxes, output_of, ramp
 
 import porcini
-from mindspore import Parameter, Tensor, context, ops, parallel
+from mindspore import Parameter, Tensor, context, nn, ops, parallel
 from mindspore.common.api import _cell_graph_executor
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Every rank is simulated")
@@ -116,6 +116,8 @@ def test_the_default_cuts_the_batch_as_far_as_it_divides():
     assert strategies(ops.Add(), ANCHORS, ANCHORS[:1]) == [((8, 1), (1, 1))]
     assert strategies(ops.Neg(), ANCHORS[:12]) == [((4, 1),)]
     assert strategies(ops.Unstack(0), ANCHORS) == [((1, 1),)]
+    rows = Tensor(np.arange(8))
+    assert strategies(lambda x, i: ops.gather(x, i, 0), ANCHORS, rows) == [((1, 1), (8,))]
 
 
 @pytest.mark.parametrize(
@@ -169,6 +171,15 @@ def test_auto_parallel_uses_every_device_unless_told_otherwise():
         strategies(partial, ANCHORS)
     parallel.set_algo_parameters(fully_use_devices=False)
     assert strategies(partial, ANCHORS) == [((2, 1),)]
+
+
+def test_a_cell_can_be_kept_data_parallel_in_a_search():
+    context.set_auto_parallel_context(parallel_mode="auto_parallel", full_batch=True)
+    net = nn.Dense(4, 4, has_bias=False)
+    assert porcini.plan(net, ANCHORS).choices[0].strategy == ((1, 1), (1, 1))
+    net = nn.Dense(4, 4, has_bias=False)
+    net.set_data_parallel()
+    assert porcini.plan(net, ANCHORS).choices[0].strategy == ((8, 1), (1, 1))
 
 
 def test_a_graph_that_needs_a_traced_value_cannot_be_sharded():

@@ -120,6 +120,13 @@ class Cell:
         """Has this cell partitioned, in the semi_auto_parallel and auto_parallel modes."""
         self._auto_parallel_mode = True
 
+    def set_data_parallel(self) -> None:
+        """Has the operators that it and all below it hold cut by the batch, and not by a search."""
+        for _, cell in self.cells_and_names():
+            for each in vars(cell).values():
+                if getattr(type(each), "in_strategy", ()) is None and each.in_strategy is None:
+                    each.shard(())
+
     @property
     def parameter_layout_dict(self) -> dict[str, tuple[Any, ...]]:
         """By name, under its last plan: a device matrix, a tensor map, a slice's shape and more."""

@@ -13,12 +13,24 @@ Batch = list[Any]
 Step = Callable[[Batch], Any]
 
 
+class _Rewound:
+    """The iterator of a program's own dataset, which MindSpore resets after each epoch."""
+
+    def __init__(self, dataset: Any, batches: Iterable[Batch]) -> None:
+        self._dataset, self._batches = dataset, batches
+
+    def __iter__(self) -> Iterator[Batch]:
+        yield from self._batches
+        if hasattr(self._dataset, "reset"):
+            self._dataset.reset()
+
+
 @contextlib.contextmanager
 def _reading(dataset: Any, epochs: int) -> Iterator[Iterable[Batch]]:
     """Each `for` over it reads an epoch. Its workers end with the block, however that ends."""
     batches = dataset.create_tuple_iterator(num_epochs=epochs)
     try:
-        yield batches
+        yield batches if hasattr(batches, "stop") else _Rewound(dataset, batches)
     finally:
         if hasattr(batches, "stop"):  # A program's own iterator need not have it.
             batches.stop()

@@ -13,9 +13,8 @@ _NAMES = (
     "NeighborExchange",
     "NeighborExchangeV2",
     "ReduceScatter",
-    "_VirtualDataset",
 )
-__all__ = ["ReduceOp"]
+__all__ = ["ReduceOp", "_VirtualDataset"]
 
 
 class ReduceOp:
@@ -25,6 +24,16 @@ class ReduceOp:
     MAX = "max"
     MIN = "min"
     PROD = "prod"
+
+
+class _VirtualDataset(Primitive):
+    """Returns its inputs. MindSpore marks those of a partitioned network with it."""
+
+    def __init__(self) -> None:
+        super().__init__(type(self).__name__)
+
+    def __call__(self, *inputs: Any) -> tuple[Any, ...]:
+        return inputs
 
 
 class _Collective(Primitive):
