@@ -85,7 +85,10 @@ def test_each_operator(row):
             dataclasses.replace(row, operator=copy.copy(row.operator).shard(strategy))
         )
 
-    if not any(getattr(y, "dtype", None) == "float32" for y in leaves(eager(function_for(None), *inputs)[0])):
+    if not any(
+        getattr(y, "dtype", None) == "float32"
+        for y in leaves(eager(function_for(None), *inputs)[0])
+    ):
         wanted = []
     drawn = legal_strategies(random, function_for, inputs, tries=12)
     for _, strategy in zip(range(2), drawn, strict=False):

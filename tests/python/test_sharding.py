@@ -14,6 +14,7 @@ from table._checks import as_function, assert_close
 
 import porcini
 from mindspore import context, ops
+from mindspore.common._compiler import Call
 
 RANKS = 8
 COUNTS = (1, 2, 4, 8)
@@ -124,11 +125,11 @@ def test_a_strategy_is_a_tuple_of_tuples_of_ints(strategy):
     ids=lambda row: row.operator.name,
 )
 def test_operators_with_no_strategy(row, parallel_mode):
-    if type(row.operator).__module__.endswith(("._dynamic", "._matching")):
-        pytest.skip("the data decides a shape, so there is no one graph to cut")
+    function, inputs = as_function(row), row.inputs("float32")
+    if Call(function, as_tensors(inputs)).graph().function is None:
+        pytest.skip("Python reads the data, so there is no one graph to cut")
     # Most of the table's inputs have an extent of 3.
     context.set_auto_parallel_context(parallel_mode=parallel_mode, device_num=3)
-    function, inputs = as_function(row), row.inputs("float32")
     assert_close(row, simulated(function, *inputs), eager(function, *inputs))
 
 

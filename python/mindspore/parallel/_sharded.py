@@ -86,8 +86,7 @@ def _terms(call: Call, delivery: _core.Delivery) -> _Terms:
     return _Terms(
         ranks,
         settings.get("pipeline_stages"),
-        settings.get("parallel_mode") == ParallelMode.AUTO_PARALLEL
-        or settings.get("sharding_propagation"),
+        settings.get("parallel_mode") == ParallelMode.AUTO_PARALLEL,
         algorithm.get("fully_use_devices") and not _propagates(),
         memory_limit(),
         settings.get("gradient_fp32_sync"),
