@@ -5,6 +5,7 @@ import pytest
 
 from mindspore import context, parallel
 from mindspore.parallel._cost_model_context import reset_cost_model_context
+from porcini import _devices
 
 # The CUDA double takes a tenth of a second to compile each distinct kernel. So `make test-cuda`
 # runs only the tests marked `device`: these, and those that mark themselves.
