@@ -33,7 +33,9 @@ Values log_softmax_gradient(const Call& call) {
 Value is_named(Value indices, int64_t axis, int64_t depth) {
   const Value classes =
       positions(indices.graph(), splice(Shape(indices.rank() + 1 - axis, 1), 0, {depth}));
-  return equal(expand_dims(cast(indices, DType::i64), axis), classes);
+  // Float32 counts that far exactly, and its comparisons are the quickest.
+  const DType dtype = depth <= 1 << 24 ? DType::f32 : DType::i64;
+  return equal(expand_dims(cast(indices, dtype), axis), cast(classes, dtype));
 }
 
 Values one_hot(const Call& call) {
@@ -70,13 +72,14 @@ Values sparse_cross_entropy(const Call& call) {
   call.expect_shape("labels", {count});
   const Value labels = cast(call.tensor("labels", dtypes::integers), DType::i64);
   const Value is_label = is_named(labels, 1, logs.shape()[1]);
-  const Value is_stray = expand_dims(less(labels, 0) | less(logs.shape()[1] - 1, labels), 1);
-  const Value terms =
-      select(is_stray, std::numeric_limits<double>::quiet_NaN(), select(is_label, logs, 0));
-  const Value total = call.get<bool>("is_grad")
-                          ? pointwise(Op::exp, {logs}) - cast(is_label, logs.dtype())
-                          : -sum_to(terms, {});
-  return {cast(total / count, call.tensor("logits").dtype())};
+  const Value is_stray = less(labels, 0) | less(logs.shape()[1] - 1, labels);
+  const Value terms = squeeze(reduce(Op::add, select(is_label, logs, 0), {1}), {1});
+  const Value total =
+      call.get<bool>("is_grad")
+          ? pointwise(Op::exp, {logs}) - cast(is_label, logs.dtype())
+          : -sum_to(select(is_stray, std::numeric_limits<double>::quiet_NaN(), terms), {});
+  return {cast(total / count, call.tensor("logits").dtype()),
+          logs};  // The last is for the gradient.
 }
 
 }  // namespace

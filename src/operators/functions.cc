@@ -53,11 +53,10 @@ Value toward_zero(Value x) {
 
 Value rsqrt(Value x) { return 1 / pointwise(Op::sqrt, {x}); }
 
-/// The exponent is never positive, so nothing overflows.
+/// From 40 on it rounds to 1, even in float64, so nothing need overflow.
 Value sigmoid(Value x) {
-  const Value is_negative = less(x, 0);
-  const Value power = pointwise(Op::exp, {select(is_negative, x, -x)});
-  return select(is_negative, power, 1) / (1 + power);
+  const Value power = pointwise(Op::exp, {minimum(x, 40)});
+  return with_slope(power / (1 + power), x, [](Value /*x*/, Value y) { return y * (1 - y); });
 }
 
 /// Its slope is read from the result, so that the input need not be kept.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/graph.h"
+#include "primitives/routine.h"
 
 // Compositions that are primitives for their gradients' sake: the derived ones would take more
 // passes over memory.
@@ -22,7 +22,7 @@ struct Moments final : Primitive, Definition {
 };
 
 /// `exp(x)` over its sum along `axes`, or the logarithm of that.
-struct Softmax final : Primitive, Definition {
+struct Softmax final : Routine, Definition {
   Dims axes;
   bool is_log;
 

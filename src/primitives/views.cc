@@ -145,6 +145,8 @@ FactorRule Slice::factors(const Node& node) const {
 }
 
 Gradient Slice::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
+  // A window with all the elements reverses some axes, which undoes itself.
+  if (window.shape == node.inputs[0].shape()) return slice(flow.dy[0], window);
   return update_slice(zeros_like(node.inputs[0]), window, flow.dy[0]);
 }
 

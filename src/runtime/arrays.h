@@ -20,6 +20,11 @@ Array transfer(const Array& array, Backend& backend);
 /// Overwrites the host array `to` with the elements of `from`, which has its type.
 void copy_into(const Array& to, const Array& from);
 
+/// Whether a run may write over `array`, a copy of that of a tensor which is to get a new value.
+inline bool is_expendable(const Array& array) {
+  return !array.buffer->is_exposed() && array.view_count() == 2;
+}
+
 /// As `executable.run`, but no output is a view of exposed memory, `donated` apart.
 Arrays execute(const Executable& executable, const Arrays& inputs,
                std::span<const Scalar> numbers = {}, const Buffer* donated = nullptr,

@@ -25,8 +25,8 @@ bool joins_trace(const OperatorInstance& op, const Inputs& inputs) {
 }
 
 std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstance& op,
-                                          const Inputs& inputs, const Arrays& arrays,
-                                          bool donates) {
+                                          const Inputs& inputs, const Arrays& arrays, bool donates,
+                                          std::vector<bool> expiring) {
   Graph graph;
   Values operands;
   int numbers = 0;
@@ -37,11 +37,11 @@ std::shared_ptr<const Executable> compile(Backend& backend, const OperatorInstan
                            : graph.add<Number>({}, std::get<Scalar>(operand), numbers++).result());
   }
   graph.outputs = op.apply(graph, inputs.arguments, operands);
-  return blaming(op.name(), [&] {
-    return std::make_shared<Executable>(
-        backend, graph, arrays,
-        Arguments{.number_count = numbers, .donated = donates ? std::optional(0) : std::nullopt});
-  });
+  const Arguments arguments{.number_count = numbers,
+                            .donated = donates ? std::optional(0) : std::nullopt,
+                            .expiring = std::move(expiring)};
+  return blaming(op.name(),
+                 [&] { return std::make_shared<Executable>(backend, graph, arrays, arguments); });
 }
 
 /// In `x[i] = x[j]`, the value is a view that keeps `x` from being written in place. It is cheaper
@@ -64,7 +64,8 @@ bool can_write_in_place(const Arrays& arrays) {
          !(is_exposed(arrays[0]) && std::any_of(arrays.begin() + 1, arrays.end(), is_exposed));
 }
 
-Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
+Arrays run_now(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets,
+               bool updates) {
   static BoundedCache<std::shared_ptr<const Executable>> executables(cached_calls);
   thread_local std::string reused_key;
   Backend& backend = current_backend();
@@ -72,9 +73,13 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
   Arrays arrays;
   arrays.reserve(inputs.operands.size());
   std::vector<Scalar> numbers;
+  std::vector<bool> expiring;
   for (const Operand& operand : inputs.operands) {
     if (const auto* tensor = std::get_if<Tensor>(&operand)) {
       arrays.push_back(tensor->array_on(backend));
+      if (!targets.empty())
+        expiring.push_back(!updates &&
+                           std::ranges::count(targets, tensor->identity(), &Tensor::identity) > 0);
     } else {
       numbers.push_back(std::get<Scalar>(operand));
     }
@@ -88,10 +93,14 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, bool updates) {
   for (const Array& array : arrays) append_layout(key, array);
   for (const Scalar& number : numbers) append_bytes(key, number.dtype());
   const auto executable =
-      executables.get(key, [&] { return compile(backend, op, inputs, arrays, donates); });
+      executables.get(key, [&] { return compile(backend, op, inputs, arrays, donates, expiring); });
+  Occasion occasion{.expired = std::move(expiring)};
+  for (size_t i = 0; i < occasion.expired.size(); ++i)
+    occasion.expired[i] = occasion.expired[i] && is_expendable(arrays[i]);
   if (is_profiling()) note_eager_call(op.name());
   return blaming(op.name(), [&] {
-    return execute(*executable, arrays, numbers, donates ? arrays[0].buffer.get() : nullptr);
+    return execute(*executable, arrays, numbers, donates ? arrays[0].buffer.get() : nullptr,
+                   occasion);
   });
 }
 
@@ -102,7 +111,7 @@ Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Ten
   std::ranges::for_each(targets, note_write);
   const bool in_place = op.definition().assigns_in_place && !targets.empty();
   if (in_place) detach_views_of(targets[0], inputs);
-  Arrays arrays = run_now(op, inputs, in_place);
+  Arrays arrays = run_now(op, inputs, targets, in_place);
   if (in_place && targets[0].array().buffer->is_exposed()) {
     const Array& own = targets[0].array();
     if (arrays.back().data() != own.data()) copy_into(own, arrays.back());

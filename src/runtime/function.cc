@@ -47,12 +47,10 @@ Occasion Function::occasion_for(const Arrays& inputs) const {
   bool is_known = true;
   size_t i = argument_count();
   for (const Tensor& tensor : closure_.captured) {
-    const bool is_exposed = inputs[i].buffer->is_exposed();
     if (arguments_.expiring[i]) {
-      // Its only views must be the parameter's own and the input.
-      occasion.expired[i] = !is_exposed && inputs[i].view_count() == 2;
+      occasion.expired[i] = is_expendable(inputs[i]);
     } else {
-      is_known &= !is_exposed;
+      is_known &= !inputs[i].buffer->is_exposed();
       append_bytes(occasion.stamp, tensor.version());
       append_bytes(occasion.stamp, tensor.exposures());
     }

@@ -9,6 +9,7 @@ namespace {
 /// Shorter rows are better packed into whole vectors, and less work is not worth the start.
 constexpr int64_t least_columns = 16;
 constexpr int64_t least_points = 256;
+constexpr int64_t long_row = 1024;
 
 bool is_held(DType dtype) {
   return dtype == DType::f32 || dtype == DType::boolean || (dtype == DType::f16 && chains_halves());
@@ -55,6 +56,21 @@ bool can_chain(const Kernel& kernel, const Instruction& instruction, int64_t col
   if (instruction.opcode != Opcode::apply || !is_held(operands)) return false;
   if (instruction.op == Op::select || instruction.op == Op::cast) return true;
   return operands == DType::f32 || links_for(instruction.op, operands).has_value();
+}
+
+/// A loop of its own is quicker for one operation on long rows, and for casts or bools alone.
+bool pays(const Kernel& kernel, const std::vector<Stage>& stages, int64_t columns) {
+  int operations = 0;
+  bool has_floats = false;
+  for (size_t i = 0; i < stages.size(); ++i) {
+    const Instruction& each = kernel.instructions[i];
+    if (stages[i] != Stage::chained || each.opcode == Opcode::store) continue;
+    ++operations;
+    has_floats |=
+        each.op != Op::cast && kernel.instructions[each.args.back()].dtype != DType::boolean;
+  }
+  return has_floats &&
+         (operations > 1 || (rank_of(kernel.domain) > 1 && kernel.domain[columns] < long_row));
 }
 
 class Writer {
@@ -232,19 +248,14 @@ std::vector<Stage> stages_of(const Kernel& kernel, int64_t columns) {
       latest = std::max(latest, stages[arg]);
       varies[i] = varies[i] || varies[arg];
     }
-    // A cast alone is no reason to start a chain, and neither is a write.
-    const bool only_moves =
-        each.writes() ||
-        (each.op == Op::cast && std::ranges::all_of(code, [&](const Instruction& other) {
-           return other.opcode != Opcode::apply || other.op == Op::cast;
-         }));
     if (latest != Stage::after && varies[i] && can_chain(kernel, each, columns) &&
-        (latest == Stage::chained || !only_moves)) {
+        (latest == Stage::chained || !each.writes())) {
       stages[i] = Stage::chained;
     } else if (latest != Stage::before) {
       stages[i] = Stage::after;
     }
   }
+  if (!pays(kernel, stages, columns)) std::ranges::fill(stages, Stage::before);
   return stages;
 }
 

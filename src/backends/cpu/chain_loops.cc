@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "backends/cpu/chain.h"
 #include "backends/cpu/element_types.h"
@@ -29,9 +28,10 @@ struct alignas(cache_line) Tile {
 /// A port, in the current row.
 struct Stream {
   std::byte* row;
-  /// In bytes: from one column to the next, and from one vector of a tile to the next.
+  /// In bytes, and 0 for a tile.
   int64_t column_pitch;
-  int64_t vector_pitch;
+  /// It is one vector, of equal elements.
+  bool is_repeated;
 };
 
 /// Runs the chain on tiles of `Size` elements, from `column` on while they fit in the row. The rest
@@ -50,12 +50,9 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
   const auto at = [&](int port) { return streams[port].row + column * streams[port].column_pitch; };
   const auto floats = [&](int port) { return reinterpret_cast<float*>(at(port)); };
   const auto truth = [&](auto mask) { return hn::VecFromMask(d, mask); };
-  const auto maximum = [](V a, V b) {
-    return hn::IfThenElse(hn::AndNot(hn::Le(b, a), hn::Eq(a, a)), b, a);
-  };
-  const auto minimum = [](V a, V b) {
-    return hn::IfThenElse(hn::AndNot(hn::Ge(b, a), hn::Eq(a, a)), b, a);
-  };
+  // Of equal values, or if either is a NaN, x86 gives the second.
+  const auto maximum = [](V a, V b) { return hn::IfThenElse(hn::Eq(b, b), hn::Max(b, a), b); };
+  const auto minimum = [](V a, V b) { return hn::IfThenElse(hn::Eq(b, b), hn::Min(b, a), b); };
 
   for (; column + Size <= columns; column += Size) {
     std::array<V, count> held{};
@@ -65,9 +62,13 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
     };
     const auto with = [&](int port, const auto& combine) {
       const std::byte* const first = at(port);
-      const int64_t pitch = streams[port].vector_pitch;
+      if (streams[port].is_repeated) {
+        return each([&, y = hn::Load(d, reinterpret_cast<const float*>(first))](V& x, int64_t) {
+          x = combine(x, y);
+        });
+      }
       each([&](V& x, int64_t i) {
-        x = combine(x, hn::LoadU(d, reinterpret_cast<const float*>(first + i / lanes * pitch)));
+        x = combine(x, hn::LoadU(d, reinterpret_cast<const float*>(first) + i));
       });
     };
     const auto store = [&](float* to) { each([&](V x, int64_t i) { hn::StoreU(x, d, to + i); }); };
@@ -143,12 +144,15 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
         case Link::bit_or: with(port, [](V x, V y) { return hn::Or(x, y); }); break;
         case Link::bit_xor: with(port, [](V x, V y) { return hn::Xor(x, y); }); break;
         case Link::select: {
-          const std::byte* otherwise = at(link->second);
-          with(port, [&, pitch = streams[link->second].vector_pitch](V x, V y) {
-            const V z = hn::LoadU(
-                d, reinterpret_cast<const float*>(std::exchange(otherwise, otherwise + pitch)));
-            return hn::IfVecThenElse(x, y, z);
-          });
+          const float* otherwise = floats(link->second);
+          if (streams[link->second].is_repeated) {
+            with(port,
+                 [z = hn::Load(d, otherwise)](V x, V y) { return hn::IfVecThenElse(x, y, z); });
+          } else {
+            with(port, [&](V x, V y) {
+              return hn::IfVecThenElse(x, y, hn::LoadU(d, (otherwise += lanes) - lanes));
+            });
+          }
           break;
         }
         case Link::call:
@@ -168,7 +172,6 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
 // An input that is the same along a row is repeated in its port's tile, as one vector.
 void run_chain(const Link* links, const Port* ports, size_t port_count, Block block) {
   const hn::ScalableTag<float> d;
-  constexpr int64_t vector_bytes = widest * sizeof(float);
   thread_local std::vector<Tile> memory(most_ports + 1);
   Tile* const tiles = memory.data();
   std::array<Stream, most_ports> streams;
@@ -177,7 +180,7 @@ void run_chain(const Link* links, const Port* ports, size_t port_count, Block bl
   };
   for (size_t i = 0; i < port_count; ++i) {
     streams[i] = {reinterpret_cast<std::byte*>(&tiles[i]), ports[i].pitch.column,
-                  is_repeated(ports[i]) ? 0 : vector_bytes};
+                  is_repeated(ports[i])};
   }
   for (int64_t row = 0; row < block.rows; ++row) {
     for (size_t i = 0; i < port_count; ++i) {

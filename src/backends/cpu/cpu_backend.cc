@@ -8,9 +8,20 @@
 #include "backends/cpu/interpreter.h"
 #include "backends/cpu/routines/products.h"
 #include "backends/cpu/routines/routines.h"
+#include "primitives/statistics.h"
 
 namespace porcini::cpu {
 namespace {
+
+/// The softmax routine takes rows that fill a vector, and few enough to sum well in float32.
+std::optional<Value> specialize(const Node& node, const Values& inputs, bool is_last_steady) {
+  const auto* softmax = node.as<Softmax>();
+  if (softmax == nullptr) return specialize_product(node, inputs, is_last_steady);
+  const Value x = inputs[0];
+  const bool suits =
+      softmax->axes == Dims{x.rank() - 1} && x.shape().back() >= 16 && x.shape().back() <= 1 << 16;
+  return suits ? std::nullopt : std::optional(softmax->define(inputs)[0]);
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -20,7 +31,7 @@ class CpuBackend final : public Backend {
             .mixed_reductions = true,
             .in_place = true,
             .library = true,
-            .specialize = specialize_product};
+            .specialize = specialize};
   }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {

@@ -17,6 +17,7 @@
 // After highway.h, which it needs.
 #include <hwy/contrib/math/math-inl.h>
 
+#include "backends/cpu/exp-inl.h"
 #include "backends/cpu/halves-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -74,7 +75,6 @@ struct Polynomial {
     static Vector<T> of_vector(Vector<T> x) { return hn::Name(d, x); }  \
     static T of_scalar(T x) { return scalar::name(x); }                 \
   };
-PORCINI_FUNCTION(Exp, exp, -largest<T>, largest_exponent<T>)
 PORCINI_FUNCTION(Expm1, expm1, -largest_exponent<T>, largest_exponent<T>)
 PORCINI_FUNCTION(Log, log, std::numeric_limits<T>::min(), largest<T>)
 PORCINI_FUNCTION(Log1p, log1p, std::numeric_limits<T>::epsilon() - 1, largest<T> / 1024)
@@ -82,6 +82,40 @@ PORCINI_FUNCTION(Sin, sin, -39000, 39000)
 PORCINI_FUNCTION(Cos, cos, -39000, 39000)
 PORCINI_FUNCTION(Tanh, tanh, -largest<T>, largest<T>)
 #undef PORCINI_FUNCTION
+
+template <class T>
+struct Exp {
+  static constexpr hn::ScalableTag<T> d{};
+
+  static auto covers(Vector<T> x) { return hn::Le(x, hn::Set(d, largest_exponent<T>)); }
+  static T of_scalar(T x) { return scalar::exp(x); }
+
+  static Vector<T> of_vector(Vector<T> x) {
+    if constexpr (sizeof(T) == 4) {
+      return exponential(d, x);
+    } else {
+      return hn::Exp(d, hn::Max(x, hn::Set(d, -largest<T>)));
+    }
+  }
+};
+
+/// In float64, a quotient below 2^28 has an exact product with a float32 divisor.
+struct Remainder {
+  static constexpr hn::ScalableTag<float> d{};
+
+  static auto covers(Vector<float> a, Vector<float> b) {
+    return hn::And(hn::Lt(hn::Abs(a), hn::Abs(b) * hn::Set(d, 0x1p28F)),
+                   within(d, hn::Abs(b), 0, 0x1p99F));
+  }
+  static float of_scalar(float a, float b) { return scalar::mod(a, b); }
+
+  static Vector<double> of_doubles(Vector<double> a, Vector<double> b) {
+    return a - hn::Floor(a / b) * b;
+  }
+  static Vector<float> of_vector(Vector<float> a, Vector<float> b) {
+    return hn::CopySignToAbs(through_doubles<of_doubles>(hn::Abs(a), hn::Abs(b)), a);
+  }
+};
 
 /// For x >= 0, erfc(x) exp(x^2) (x + 3) is close to a polynomial in (stretch x - 3) / (x + 3).
 template <class T>
@@ -117,7 +151,7 @@ struct Erfc {
     const auto lost =
         hn::MulAdd(hn::Sub(size, high), hn::Add(size, high), hn::MulSub(high, high, square));
     const auto rest = without_exponential(size);
-    const auto tail = hn::Mul(hn::NegMulAdd(lost, rest, rest), hn::Exp(d, hn::Neg(square)));
+    const auto tail = hn::Mul(hn::NegMulAdd(lost, rest, rest), Exp<T>::of_vector(hn::Neg(square)));
     return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Sub(hn::Set(d, 2), tail), tail);
   }
 };
@@ -142,7 +176,7 @@ struct Erf {
     const auto size = hn::Min(hn::Abs(x), hn::Set(d, 6));
     const auto near = hn::Mul(size, polynomial(hn::MulSub(hn::Add(size, size), size, one)));
     const auto far = hn::NegMulAdd(complement.without_exponential(size),
-                                   hn::Exp(d, hn::Neg(hn::Mul(size, size))), one);
+                                   Exp<T>::of_vector(hn::Neg(hn::Mul(size, size))), one);
     return hn::CopySignToAbs(hn::IfThenElse(hn::Lt(size, one), near, far), x);
   }
 };
@@ -225,12 +259,35 @@ struct Power {
                                     : hn::IfThenElse(inverts, hn::Div(one, result), result);
   }
 
+  /// By series just long enough for a float32 result, in base 2.
   static Vector<double> of_doubles(Vector<double> size, Vector<double> exponent) {
     const hn::ScalableTag<double> wide;
-    const auto is_zero = hn::Eq(size, hn::Zero(wide));
-    const auto logarithm = hn::IfThenElse(is_zero, hn::Set(wide, -1e200), hn::Log(wide, size));
-    const auto bound = hn::Set(wide, 200);
-    return hn::Exp(wide, hn::Clamp(hn::Mul(logarithm, exponent), hn::Neg(bound), bound));
+    const hn::RebindToUnsigned<decltype(wide)> bits;
+    const auto constant = [&](double x) HWY_ATTR { return hn::Set(wide, x); };
+    const auto series = [&](Vector<double> x, std::initializer_list<double> terms) HWY_ATTR {
+      auto sum = hn::Zero(wide);
+      for (const double term : terms) sum = hn::MulAdd(sum, x, constant(term));
+      return sum;
+    };
+    // Added to this, a whole number lies in the last bits.
+    const auto shift = constant(0x1.8p52);
+    const auto biased = hn::ShiftRight<52>(hn::BitCast(bits, size * constant(std::numbers::sqrt2)));
+    const auto fraction = hn::BitCast(
+        wide, hn::BitCast(bits, size) - hn::ShiftLeft<52>(biased - hn::Set(bits, 1023)));
+    const auto ratio = (fraction - constant(1)) / (fraction + constant(1));
+    const auto logarithm =
+        hn::MulAdd(ratio * constant(2 * std::numbers::log2e),
+                   series(ratio * ratio, {1. / 13, 1. / 11, 1. / 9, 1. / 7, 1. / 5, 1. / 3, 1}),
+                   hn::BitCast(wide, hn::BitCast(bits, shift) + biased) - (shift + constant(1023)));
+    const auto product =
+        hn::IfThenElse(hn::Eq(size, hn::Zero(wide)), constant(-1e200), logarithm) * exponent;
+    const auto power = hn::Clamp(product, constant(-300), constant(300));
+    const auto shifted = power + shift;
+    const auto rest =
+        series((power - (shifted - shift)) * constant(std::numbers::ln2),
+               {1. / 40320, 1. / 5040, 1. / 720, 1. / 120, 1. / 24, 1. / 6, 0.5, 1, 1});
+    return hn::BitCast(wide,
+                       hn::BitCast(bits, rest) + hn::ShiftLeft<52>(hn::BitCast(bits, shifted)));
   }
 
   static Vector<T> of_vector(Vector<T> base, Vector<T> exponent) {
@@ -314,6 +371,7 @@ MapLoop function_for(Op op) {
     case Op::erf: return transcendental<Erf<T>, T, 0>;
     case Op::erfc: return transcendental<Erfc<T>, T, 0>;
     case Op::lgamma: return sizeof(T) == 4 ? transcendental<Lgamma, float, 0> : nullptr;
+    case Op::mod: return sizeof(T) == 4 ? transcendental<Remainder, float, 0, 1> : nullptr;
     case Op::power: return power<T>;
     case Op::atan2: return transcendental<Atan2<T>, T, 0, 1>;
     default: return nullptr;

@@ -4,7 +4,7 @@
 
 namespace porcini::cpu {
 
-/// The CPU's `Capabilities::specialize`: the quickest way to each product of float32s.
+/// As `Capabilities::specialize`: the quickest way to each product of float32s.
 std::optional<Value> specialize_product(const Node& node, const Values& inputs,
                                         bool is_last_steady);
 

@@ -9,12 +9,13 @@
   X(edits) \
   X(iterated) \
   X(linalg) \
-  X(ordering) \
   X(native) \
+  X(ordering) \
   X(pooling) \
   X(products) \
   X(regions) \
   X(scan) \
+  X(softmax) \
   /* In alphabetical order. */
 // clang-format on
 
