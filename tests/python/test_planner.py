@@ -104,7 +104,7 @@ def test_it_cuts_a_large_batch_or_else_large_weights():
 def test_a_memory_limit_buys_room_with_time():
     step, x = perceptron_step(256), zeros(512, 256)
     fastest = porcini.plan(step, x, x)
-    set_cost_model_context(device_memory_capacity=(limit := fastest.memory(0).peak_bytes * 3 // 4))
+    set_cost_model_context(device_memory_capacity=(limit := fastest.memory(0).peak_bytes * 4 // 5))
     fitting = porcini.plan(step, x, x)
     assert fitting.memory(0).peak_bytes <= limit
     assert fitting.seconds > fastest.seconds

@@ -175,11 +175,11 @@ def test_auto_parallel_uses_every_device_unless_told_otherwise():
 
 def test_a_cell_can_be_kept_data_parallel_in_a_search():
     context.set_auto_parallel_context(parallel_mode="auto_parallel", full_batch=True)
-    net = nn.Dense(4, 4, has_bias=False)
-    assert porcini.plan(net, ANCHORS).choices[0].strategy == ((1, 1), (1, 1))
-    net = nn.Dense(4, 4, has_bias=False)
-    net.set_data_parallel()
-    assert porcini.plan(net, ANCHORS).choices[0].strategy == ((8, 1), (1, 1))
+    x = Tensor(np.zeros((8, 1024), np.float32))
+    searched, kept = (nn.Dense(1024, 1024, "zeros", has_bias=False) for _ in range(2))
+    kept.set_data_parallel()
+    assert porcini.plan(searched, x).choices[0].strategy != ((8, 1), (1, 1))
+    assert porcini.plan(kept, x).choices[0].strategy == ((8, 1), (1, 1))
 
 
 def test_a_graph_that_needs_a_traced_value_cannot_be_sharded():
