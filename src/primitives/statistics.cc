@@ -1,9 +1,12 @@
 #include "primitives/statistics.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "primitives/collectives.h"
 #include "primitives/pointwise.h"
 #include "primitives/reductions.h"
+#include "primitives/views.h"
 
 namespace porcini {
 namespace {
@@ -51,7 +54,24 @@ Values Moments::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& t
   return moments_among(share.peers, tiles[0], axes);
 }
 
-Values Moments::define(const Values& inputs) const { return moments_among({0}, inputs[0], axes); }
+// A large input is read once, around the mean of its first sixteenth. That lies within four
+// standard deviations of the true mean, so the difference of squares loses four bits at worst.
+Values Moments::define(const Values& inputs) const {
+  constexpr int64_t least_size = 1 << 19;
+  const Value x = inputs[0];
+  const auto axis = std::ranges::find_if(axes, [&](int64_t each) { return x.shape()[each] >= 8; });
+  // Along the last axis, a part of each row would cost as much as all of it.
+  if (x.size() < least_size || axis == axes.end() || *axis == x.rank() - 1)
+    return moments_among({0}, x, axes);
+  const auto mean_of = [&](Value terms) {
+    return reduce(Op::add, terms, axes) / count_along(terms, axes);
+  };
+  const Value guess =
+      mean_of(slice(x, Window::along(x.shape(), *axis, 0, ceil_div(x.shape()[*axis], 16))));
+  const Value deviation = x - guess;
+  const Value offset = mean_of(deviation);
+  return {guess + offset, maximum(mean_of(deviation * deviation) - offset * offset, 0)};
+}
 
 std::string Softmax::describe() const { return text(is_log ? "log_softmax" : "softmax", axes); }
 

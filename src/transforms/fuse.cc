@@ -39,6 +39,14 @@ class Traffic {
     return same_points ? std::optional(use.writer) : std::nullopt;
   }
 
+  /// The routine whose result, as it left it, `read` loads.
+  std::optional<int> routine_behind(const Instruction& read) const {
+    if (read.opcode != Opcode::load) return std::nullopt;
+    const Use& use = slots_[read.accesses[0].slot];
+    return use.writes == 1 && !program_.steps[use.writer].is_kernel() ? std::optional(use.writer)
+                                                                      : std::nullopt;
+  }
+
   /// Notes that one read of `slot` now uses a register. Returns whether memory is still needed.
   bool bypass(int slot) { return --slots_[slot].reads > 0 || program_.slots[slot].is_output; }
 
@@ -73,13 +81,16 @@ std::vector<int> assign_levels(const Program& program, const Traffic& traffic) {
       }
     }
   }
-  // A reduction gains nothing by waiting: beside its producer it finds the values in registers.
+  // A reduction gains nothing by waiting: beside its producer it finds the values in registers, and
+  // just after a routine it finds them in the cache, and lets their memory go.
   for (size_t step = 0; step < levels.size(); ++step) {
     if (!program.steps[step].is_kernel()) continue;
     const Kernel& kernel = program.steps[step].kernel();
     if (!write_of(kernel).reduces() || kernel.instructions.size() != 2) continue;
     if (const auto source = traffic.source(kernel, kernel.instructions[0])) {
       levels[step] = levels[*source];
+    } else if (const auto routine = traffic.routine_behind(kernel.instructions[0])) {
+      levels[step] = levels[*routine] - 1;
     }
   }
   return levels;

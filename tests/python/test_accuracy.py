@@ -82,3 +82,12 @@ def test_gamma_functions_over_the_whole_range(operator, oracle, dtype):
     x = x[(abs(x) > 1e-30) & (abs(x) < 1e30)]
     error = 1e-6 if dtype == "float32" else 1e-12  # SciPy is no closer beside a pole.
     np.testing.assert_allclose(eager(operator, x), oracle(x.astype(float)), error, error)
+
+
+def test_the_variance_of_a_large_batch_far_from_zero():
+    x = np.random.default_rng(0).normal(1000, 0.5, (16, 32, 32, 32)).astype(np.float32)
+    x[0] += 40
+    ones = np.ones(32, np.float32)
+    _, mean, variance, *_ = eager(ops.BatchNorm(True), x, ones, ones, ones, ones)
+    np.testing.assert_allclose(mean, x.mean((0, 2, 3), float), rtol=1e-6)
+    np.testing.assert_allclose(variance, x.var((0, 2, 3), float), rtol=1e-4)
