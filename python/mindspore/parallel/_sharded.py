@@ -271,7 +271,7 @@ def own_program(call: Call, training: bool, rank: int) -> Program:
         return Program(planned.graph, planned.core.own(rank))
 
     programs = _programs.setdefault(call.owner, Recent(_PROGRAMS_PER_CELL))
-    key = call.owner.phase, call.outline, _terms(call, _delivery(training)), rank
+    key = vars(call.owner)["phase"], call.outline, _terms(call, _delivery(training)), rank
     if not programs.get(key, make).function.is_current():
         programs.forget(key)
     return programs.get(key, make)
