@@ -11,7 +11,7 @@ CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test test-cuda sanitize sanitize-operators lint format bench bench-operators \
-  wheel gpu-kit gpu-check build module configure clean
+  bench-ranks wheel gpu-kit gpu-check build module configure clean
 .NOTPARALLEL:
 
 demo: module
@@ -67,6 +67,9 @@ bench: module .venv/has-bench
 
 bench-operators: module .venv/has-bench
 	$(BIN)/python benchmarks/operators.py $(ARGS)
+
+bench-ranks: module .venv/has-bench
+	$(BIN)/python benchmarks/ranks.py $(ARGS)
 
 # For the Python that made .venv, with Highway and OpenMP bundled.
 wheel: .venv/has-wheel

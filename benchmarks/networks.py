@@ -28,6 +28,22 @@ def _classifier(kit: Kit, channels: int) -> list[Layer]:
     return [kit.block(lambda x: x.mean((2, 3))), kit.dense(channels, 1000)]
 
 
+def resnet18(kit: Kit) -> Layer:
+    layers = [_normed(kit, 3, 64, 7, stride=2), kit.relu(), kit.max_pool(3, 2)]
+    channels = 64
+    for width in 64, 64, 128, 128, 256, 256, 512, 512:
+        stride = width // channels
+        branch = kit.sequence(
+            _normed(kit, channels, width, 3, stride=stride),
+            kit.relu(),
+            _normed(kit, width, width, 3),
+        )
+        shortcut = _normed(kit, channels, width, 1, stride=stride) if stride > 1 else None
+        layers += [_residual(kit, branch, shortcut), kit.relu()]
+        channels = width
+    return kit.sequence(*layers, *_classifier(kit, channels))
+
+
 def resnet50(kit: Kit) -> Layer:
     layers = [_normed(kit, 3, 64, 7, stride=2), kit.relu(), kit.max_pool(3, 2)]
     channels = 64

@@ -24,12 +24,15 @@ class Options:
 
     def __init__(self, subject: str, table: Mapping[str, Option]) -> None:
         self._subject = subject
-        self._table = table
+        self._table = dict(table)
         self.values: dict[str, Any] = {}
         self.reset()
 
     def reset(self) -> None:
         self.values.update({name: copy.copy(each.default) for name, each in self._table.items()})
+
+    def change_default(self, name: str, default: Any) -> None:
+        self._table[name] = self._table[name]._replace(default=default)
 
     def _option(self, name: str) -> Option:
         if name not in self._table:

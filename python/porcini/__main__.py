@@ -4,15 +4,16 @@ import argparse
 import importlib
 import runpy
 import sys
-import traceback
 from pathlib import Path
 
-from porcini import __version__
+from porcini import __version__, _faults, _launch
 
 
 def run(script: str, arguments: list[str]) -> int:
     """Runs `script` as `python script` would, with NumPy's old names restored."""
     importlib.import_module("porcini.numpy_aliases")
+    _launch.name_this_rank()
+    _faults.watch_before_init()
     sys.argv = [script, *arguments]
     sys.path[0] = str(Path(script).resolve().parent)
     try:
@@ -21,7 +22,7 @@ def run(script: str, arguments: list[str]) -> int:
         frames = error.__traceback__
         while frames is not None and frames.tb_frame.f_code.co_filename != script:
             frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
+        sys.excepthook(type(error), error.with_traceback(frames), frames)
         return 1
     return 0
 
@@ -31,6 +32,7 @@ def main() -> int:
     parser.add_argument("--version", action="version", version=f"porcini {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     runner = commands.add_parser("run", help="run a script, with NumPy's old names restored")
+    runner.add_argument("-n", type=int, default=1, metavar="RANKS", help="start this many ranks")
     runner.add_argument("script")
     runner.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
     checker = commands.add_parser("check", help="list the names a program uses and Porcini lacks")
@@ -48,6 +50,10 @@ def main() -> int:
         return check(options.paths)
     if not Path(options.script).is_file():
         runner.error(f"there is no file {options.script!r}")
+    if options.n < 1:
+        runner.error(f"-n is {options.n}; expected 1 or more")
+    if options.n > 1:
+        _launch.launch(options.n, ["-m", "porcini", "run", options.script, *options.arguments])
     return run(options.script, options.arguments)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from porcini import __version__, _core
 from porcini._devices import gpus
+from porcini._launch import find_launcher
 
 _MINDSPORE_DISTRIBUTIONS = ("mindspore", "mindspore-gpu", "mindspore-ascend", "mindspore-dev")
 
@@ -51,6 +52,13 @@ def _gpu() -> str:
     return f"{', '.join(found.devices)}; driver {found.driver}, NVRTC {found.nvrtc}"
 
 
+def _ranks() -> str:
+    version, launcher = _version("mpi4py"), find_launcher()
+    if version is None or launcher is None:
+        return "one only; for more, run `pip install porcini[mpi]`."
+    return f"mpi4py {version}, started by {launcher}"
+
+
 def examine() -> int:
     """Prints the findings, and returns 1 if programs cannot run."""
     problem = _package_problem()
@@ -62,6 +70,7 @@ def examine() -> int:
         "threads": f"{_core.thread_count()} (OMP_NUM_THREADS sets it)",
         "huge pages": _huge_pages(),
         "GPU": _gpu(),
+        "ranks": _ranks(),
         "mindspore package": problem or "Porcini's own",
     }
     for subject, finding in findings.items():

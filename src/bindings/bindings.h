@@ -20,6 +20,7 @@ void bind_functions(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_profiles(nb::module_& module);
 void bind_plans(nb::module_& module);
+void bind_ranks(nb::module_& module);
 void bind_tapes(nb::module_& module);
 void bind_tensor(nb::module_& module);
 

@@ -8,6 +8,7 @@ namespace porcini::bindings {
 void bind_devices(nb::module_& module) {
   module.def("instruction_set", cpu::instruction_set);
   module.def("thread_count", cpu::thread_count);
+  module.def("set_thread_count", cpu::set_thread_count);
 
   nb::class_<cuda::Survey>(module, "GpuSurvey")
       .def_ro("devices", &cuda::Survey::devices)

@@ -74,4 +74,5 @@ NB_MODULE(_core, module) {
   bind_callbacks(module);
   bind_devices(module);
   bind_profiles(module);
+  bind_ranks(module);
 }

@@ -12,6 +12,7 @@
   X(blocks) \
   X(boxes) \
   X(classification) \
+  X(collectives) \
   X(comparisons) \
   X(convolutions) \
   X(creation) \

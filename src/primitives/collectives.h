@@ -88,6 +88,8 @@ struct Exchange final : Collective {
   std::vector<Parcel> receives;
   /// Tells it from the others in its graph, so that two are never merged.
   int site;
+  /// The two ends of a parcel must have the same.
+  int64_t tag = 0;
 
   Exchange(int64_t rank, std::vector<Parcel> sends, std::vector<Parcel> receives, int site)
       : Collective({rank}), sends(std::move(sends)), receives(std::move(receives)), site(site) {}

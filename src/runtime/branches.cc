@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "primitives/callback.h"
+#include "primitives/collectives.h"
 
 namespace porcini {
 namespace {
@@ -190,6 +191,11 @@ void Walk::extend(Segment segment, const Tensors& captured) {
     if (tensor.is_parameter()) {
       branches_->parameters_.try_emplace(tensor.identity(), tensor, tensor.type());
     }
+  }
+  // Other ranks may have seen other branches. So each collective runs in its own segment, once.
+  for (auto node = segment.graph->nodes().rbegin();
+       node != segment.graph->nodes().rend() && node->first_id >= segment.begin; ++node) {
+    if (as_collective(*node) != nullptr) segment.exports[node->first_id] = never_released;
   }
   path_.push_back(next_segment() = std::make_shared<Segment>(std::move(segment)));
   is_extended_ = true;

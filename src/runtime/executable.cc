@@ -5,6 +5,7 @@
 
 #include "core/bounded_cache.h"
 #include "core/text.h"
+#include "runtime/communicator.h"
 #include "runtime/hosted.h"
 #include "runtime/looping.h"
 #include "runtime/profile.h"
@@ -37,7 +38,9 @@ std::unique_ptr<CompiledKernel> compile(Backend& backend, const Kernel& kernel) 
   return backend.compile(kernel);
 }
 
+/// Null for a collective, which is the communicator's to run.
 std::unique_ptr<CompiledKernel> compile(Backend& backend, const RoutineCall& call) {
+  if (call.as<Collective>() != nullptr) return nullptr;
   if (call.as<Loop>() != nullptr) return compile_loop(backend, call);
   auto own = backend.compile(call);
   return own ? std::move(own) : on_the_host(backend, call);
@@ -114,16 +117,23 @@ Executable::~Executable() {
 
 void Executable::run_steps(Memory& memory, const Scalar* numbers) const {
   std::byte* const* const addresses = memory.addresses.data();
+  Transfers transfers(backend_);
   for (size_t i = 0; i < kernels_.size(); ++i) {
     const Program::Step& step = program_.steps[i];
     memory.provide_for(i);
+    transfers.make_way_for(step);
+    const auto run = [&] {
+      if (kernels_[i]) return kernels_[i]->run(addresses, numbers);
+      transfers.start(std::get<RoutineCall>(step.work), addresses, memory.buffers);
+    };
     if (is_profiling()) {
       profile_step(step, [&] {
-        kernels_[i]->run(addresses, numbers);
+        run();
+        transfers.finish();
         backend_.synchronize();
       });
     } else {
-      kernels_[i]->run(addresses, numbers);
+      run();
     }
     for (const int slot : step.release) memory.buffers[slot].reset();
   }

@@ -8,6 +8,7 @@
 #include <map>
 #include <queue>
 
+#include "primitives/collectives.h"
 #include "transforms/program.h"
 
 namespace porcini {
@@ -160,6 +161,27 @@ struct Ranked {
   size_t rank;
 };
 
+/// Gives the first rank to each `AllReduce`, and to the two rounds of kernels that pack its input.
+/// So a bucket of gradients leaves as soon as it is full, though the graph has it after them all.
+void hasten_sums(std::vector<Ranked>& steps, size_t slot_count) {
+  constexpr int packing_rounds = 2;
+  std::vector<int> haste(slot_count);
+  for (auto each = steps.rbegin(); each != steps.rend(); ++each) {
+    if (const auto* call = std::get_if<RoutineCall>(&each->step.work)) {
+      if (call->as<AllReduce>() == nullptr) continue;
+      each->rank = 0;
+      haste[call->inputs[0].slot] = packing_rounds;
+      continue;
+    }
+    const std::vector<Program::Use> uses = each->step.uses();
+    int rounds = 0;
+    for (const auto [slot, writes] : uses) rounds = std::max(rounds, writes ? haste[slot] : 0);
+    if (rounds == 0) continue;
+    each->rank = 0;
+    for (const auto [slot, writes] : uses) haste[slot] = std::max(haste[slot], rounds - 1);
+  }
+}
+
 /// The steps, which come in an order that works, with the lowest rank first wherever the slots
 /// allow. By levels alone, all that nothing waits for would run last, and keep its inputs till
 /// then.
@@ -225,6 +247,7 @@ void fuse(Program& program, Capabilities capabilities) {
         {last.is_kernel() ? Program::Step{group.finish(), group.origins} : std::move(last),
          group.last_step});
   }
+  hasten_sums(steps, program.slots.size());
   program.steps = by_rank(std::move(steps), program.slots.size());
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/rewrite.h"
+#include "primitives/collectives.h"
 #include "primitives/patterns.h"
 #include "primitives/special.h"
 #include "primitives/views.h"
@@ -31,12 +32,23 @@ Values library_or_definition(Graph& graph, const Node& node, Values inputs, bool
   return results;
 }
 
+/// MPI folds no half precision, and NCCL no 16-bit integers.
+bool is_narrow_fold(const Node& node) {
+  const bool folds = node.as<AllReduce>() != nullptr || node.as<ReduceScatter>() != nullptr;
+  return folds && size_of(node.inputs[0].dtype()) < size_of(DType::f32);
+}
+
 }  // namespace
 
 std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
   return rewritten(graph, [&](Graph& result, const Node& node, const Values& inputs) -> Values {
     if (node.as<Enter>() != nullptr || node.as<StopGradient>() != nullptr) return inputs;
     if (node.as<WithSlope>() != nullptr) return {inputs[0]};
+    if (is_narrow_fold(node)) {
+      const DType dtype = inputs[0].dtype();
+      const Value wide = cast(inputs[0], is_half(dtype) ? DType::f32 : DType::i32);
+      return {cast(replicate(result, node, {wide})[0], dtype)};
+    }
     if (const auto* operation = node.as<Pointwise>()) {
       if (is_pattern(operation->op) && !capabilities.patterns) {
         return {expand_pattern(operation->op, inputs)};

@@ -1,13 +1,14 @@
-// Compiles only if api.h agrees with NVIDIA's headers. Out here, outside our namespace, each name
-// in its lists means what NVIDIA says it does.
+// Compiles only if our declarations agree with NVIDIA's headers. Out here, outside our namespace, each name
+// in their lists means what NVIDIA says it does.
 
 #include <cuda.h>
+#include <nccl.h>
 #include <nvrtc.h>
 
 #include <string_view>
 #include <type_traits>
 
-#include "backends/cuda/api.h"
+#include "backends/cuda/nccl_api.h"
 
 /// Whether the two travel through a call in the same way.
 template <class Ours, class Theirs>
@@ -19,9 +20,12 @@ constexpr bool is_passed_alike = std::is_same_v<Ours, Theirs> ||
 #define CHECK_TYPE(name, representation) \
   static_assert(is_passed_alike<porcini::cuda::name, ::name>);
 PORCINI_CUDA_TYPES(CHECK_TYPE)
+PORCINI_NCCL_TYPES(CHECK_TYPE)
+static_assert(sizeof(porcini::cuda::ncclUniqueId) == sizeof(::ncclUniqueId));
 
 #define CHECK_CONSTANT(name, value) static_assert(porcini::cuda::name == ::name);
 PORCINI_CUDA_CONSTANTS(CHECK_CONSTANT)
+PORCINI_NCCL_CONSTANTS(CHECK_CONSTANT)
 
 // The header renames a function that has a newer version, and the library still exports the old.
 #define EXPANDED(symbol) #symbol
@@ -30,3 +34,4 @@ PORCINI_CUDA_CONSTANTS(CHECK_CONSTANT)
   static_assert(std::string_view(#symbol) == EXPANDED(symbol));
 PORCINI_DRIVER_FUNCTIONS(CHECK_FUNCTION)
 PORCINI_NVRTC_FUNCTIONS(CHECK_FUNCTION)
+PORCINI_NCCL_FUNCTIONS(CHECK_FUNCTION)

@@ -198,13 +198,6 @@ def test_bad_input(target, action, error, message):
         action()
 
 
-@pytest.mark.parametrize("parallel_mode", ["data_parallel", "semi_auto_parallel"])
-def test_real_ranks_are_refused(parallel_mode):
-    context.set_auto_parallel_context(parallel_mode=parallel_mode, device_num=2)
-    with pytest.raises(NotImplementedError, match=f"{parallel_mode} over real ranks is not impl"):
-        new_model()
-
-
 def test_a_dataset_helper_in_sink_mode_goes_on_where_the_last_epoch_ended():
     helper = DatasetHelper(points(), sink_size=2)
     epochs = [[x.asnumpy().tolist() for x, _ in helper] for _ in range(2)]

@@ -5,7 +5,7 @@ import importlib
 import pytest
 
 import mindspore as ms
-from mindspore import Tensor, context, ops
+from mindspore import Tensor, context
 from mindspore._checkparam import Rel, Validator, twice
 from mindspore.parallel._auto_parallel_context import auto_parallel_context
 from mindspore.parallel._utils import _get_device_num
@@ -19,11 +19,6 @@ from mindspore.train.serialization import _update_param
         "mindspore.load",
         "mindspore.train.serialization.export",
         "mindspore.nn.GraphCell",
-        "mindspore.nn.SyncBatchNorm",
-        "mindspore.nn.DistributedGradReducer",
-        "mindspore.nn.wrap.grad_reducer.DistributedGradReducer",
-        "mindspore.communication.init",
-        "mindspore.communication.management.get_rank",
         "mindspore.mindrecord.FileWriter",
         "mindspore.train.summary.summary_record.SummaryRecord",
         "mindspore.nn.optim.thor",
@@ -35,12 +30,6 @@ def test_a_pending_name_imports_and_refuses_use(path):
     found = getattr(importlib.import_module(module), name)
     with pytest.raises(NotImplementedError, match=f"{name} is not implemented"):
         found(1, key=2)
-
-
-def test_a_collective_operator_refuses_only_its_call():
-    operator = ops.AllReduce(ops.ReduceOp.SUM).add_prim_attr("fusion", 1)
-    with pytest.raises(NotImplementedError, match="AllReduce is not implemented"):
-        operator(Tensor(1.0))
 
 
 def test_update_param_loads_one_parameter_of_any_name():

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mindspore as ms
-from mindspore import Parameter, Tensor, context, nn, ops
+from mindspore import Parameter, Tensor, nn, ops
 
 X, Y, W = np.float32([1, 2, -1]), np.float32([0, 1, 2]), np.float32([0.5, -1, 2])
 
@@ -67,16 +67,6 @@ def test_evaluation_returns_loss_outputs_and_label(mode, given, seen):
     loss, outputs, label = evaluate(Tensor(X, ms.float16), Tensor(Y, given))
     assert (outputs.dtype, label.dtype) == (ms.float32, seen)
     assert (outputs.asnumpy().tolist(), float(loss)) == ((-X).tolist(), np.sum((X + Y) ** 2))
-
-
-@pytest.mark.parametrize("parallel_mode", ["data_parallel", "hybrid_parallel"])
-def test_only_one_device_can_train_data_parallel(parallel_mode):
-    _, with_loss, optimizer = parts()
-    context.set_auto_parallel_context(parallel_mode=parallel_mode)
-    assert nn.TrainOneStepCell(with_loss, optimizer).reducer_flag
-    context.set_auto_parallel_context(device_num=4)
-    with pytest.raises(NotImplementedError, match="4 devices sums gradients across real ranks"):
-        nn.TrainOneStepCell(with_loss, optimizer)
 
 
 def test_swapped_or_missing_arguments_are_named():

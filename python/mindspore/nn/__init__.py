@@ -36,7 +36,7 @@ __all__ += wrap.__all__
 _unimplemented = unimplemented_names(
     __name__,
     f"""AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
-    EmbeddingThor GlobalBatchNorm GraphCell SyncBatchNorm thor ActQuant Conv2dBnFoldQuant
+    EmbeddingThor GraphCell thor ActQuant Conv2dBnFoldQuant
     Conv2dBnFoldQuantOneConv Conv2dBnWithoutFoldQuant Conv2dQuant DenseQuant
     FakeQuantWithMinMaxObserver MulQuant TensorAddQuant TensorArray {transformer._NAMES}""",
 )

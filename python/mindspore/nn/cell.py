@@ -63,6 +63,7 @@ class Cell:
     bprop_debug = False
     cell_type: str | None = None
     param_prefix = ""
+    parameter_broadcast_done = False
     pipeline_stage = 0
     cast = staticmethod(functools.partial(apply, "Cast"))
 

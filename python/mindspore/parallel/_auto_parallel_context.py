@@ -152,6 +152,14 @@ def reset_auto_parallel_context() -> None:
     _set_options.clear()
 
 
+def assume_job(rank: int, size: int) -> None:
+    """These are `global_rank` and `device_num` from now on, wherever they are not set."""
+    for name, default in ("global_rank", rank), ("device_num", size):
+        settings.change_default(name, default)
+        if name not in _set_options:
+            settings.update({name: default})
+
+
 def _set_one(option: str, /, *args: Any, **kwargs: Any) -> None:
     (value,) = (*args, *kwargs.values())
     set_auto_parallel_context(**{option: value})

@@ -1,19 +1,21 @@
 """Planning and running a traced network over many ranks, as the parallel settings say."""
 
-import functools
 import math
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mindspore.common._compiler import Call, Graph, Recent
+from mindspore.common._generators import shared
 from mindspore.common._operators import apply
 from mindspore.common.parameter import Parameter
+from mindspore.communication._collectives import share_parameters
+from mindspore.communication._world import warn_of_simulation, world
 from mindspore.parallel import _layouts
 from mindspore.parallel._auto_parallel_context import ParallelMode, algorithm, settings
 from mindspore.parallel._cost_model_context import memory_limit
 from mindspore.parallel._layouts import Layout
-from porcini import _caller, _core
+from porcini import _core
 
 _Strategy = tuple[tuple[int, ...], ...]
 _PROGRAMS_PER_CELL = 64
@@ -199,19 +201,13 @@ def simulate(call: Call) -> Any:
     return _run_simulated(call, _terms(call, _core.Delivery.AS_COMPUTED), None)
 
 
-@functools.cache
-def _warn_of_simulation() -> None:
-    _caller.warn(
-        "'device_num' is above 1, but this process is the only rank. Every rank is simulated here, "
-        "each on the given input, and the call returns the output of 'global_rank'."
-    )
-
-
 def run_as_rank(call: Call, training: bool) -> Any:
-    """This rank's output for its own batch, if every other rank had the same batch."""
+    """This rank's output for its own batch. Alone, it takes every rank to have that batch."""
+    if world.link is not None:
+        return own_program(call, training, world.rank)(call)
     terms = _terms(call, _delivery(training))
     if settings.get("device_num") > 1:
-        _warn_of_simulation()
+        warn_of_simulation()
     batches = [
         apply("Tile", x, cuts) if math.prod(cuts) > 1 else x
         for x, cuts in zip(call.tensors, terms.arguments, strict=True)
@@ -227,6 +223,7 @@ class Program(NamedTuple):
 
     graph: Graph
     function: _core.Function
+    layouts: dict[str, tuple[Any, ...]]
 
     def __call__(self, call: Call) -> Any:
         return self.graph.outcome(self.function(call.tensors))
@@ -254,7 +251,9 @@ def layouts_for(cell: Any, batch: Sequence[Any]) -> dict[str, tuple[Any, ...]]:
             f"{cell.cls_name} is not partitioned; expected the 'parallel_mode' to have been "
             "semi_auto_parallel or auto_parallel since before the Model was made."
         )
-    return plan_as_rank(Call(cell, batch), cell.training).layout_dict()
+    if world.link is None:
+        return plan_as_rank(Call(cell, batch), cell.training).layout_dict()
+    return own_program(Call(cell, batch), cell.training, world.rank).layouts
 
 
 def own_program(call: Call, training: bool, rank: int) -> Program:
@@ -265,11 +264,15 @@ def own_program(call: Call, training: bool, rank: int) -> Program:
 
     def make() -> Program:
         planned = plan_as_rank(call, training)
-        for parameter, layout in planned.parameters():
-            if _layouts.held_layout(parameter) is None:
-                _layouts.hold_slice(parameter, layout, rank)
-        return Program(planned.graph, planned.core.own(rank))
+        whole = [each for each in planned.parameters() if _layouts.held_layout(each[0]) is None]
+        if world.link is not None:
+            world.require_alike(_outline(planned))
+            share_parameters([shared[0], *(parameter for parameter, _ in whole)])
+        for parameter, layout in whole:
+            _layouts.hold_slice(parameter, layout, rank)
+        return Program(planned.graph, planned.core.own(rank), planned.layout_dict())
 
+    world.check_settings()
     programs = _programs.setdefault(call.owner, Recent(_PROGRAMS_PER_CELL))
     key = vars(call.owner)["phase"], call.outline, _terms(call, _delivery(training)), rank
     if not programs.get(key, make).function.is_current():
@@ -277,8 +280,21 @@ def own_program(call: Call, training: bool, rank: int) -> Program:
     return programs.get(key, make)
 
 
+def _outline(planned: Planned) -> list[str]:
+    return [
+        f"{call.operator} of {[layout.shape for _, layout in call.operands]}, cut {call.strategy}"
+        + ("" if call.stage is None else f", in stage {call.stage}")
+        for call in planned.calls()
+    ]
+
+
 def _note(call: Call, planned: Planned) -> None:
-    vars(call.owner)["_plan"] = Summary.of(planned)
+    summary = vars(call.owner)["_plan"] = Summary.of(planned)
+    if file := settings.get("strategy_ckpt_save_file"):
+        from mindspore.train import _strategy_file  # noqa: PLC0415 (protobuf is slow to import)
+
+        layouts = {parameter.name: layout for parameter, layout in planned.parameters()}
+        _strategy_file.save(file, layouts, summary.strategies)
 
 
 class Summary(NamedTuple):

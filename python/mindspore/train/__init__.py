@@ -11,7 +11,14 @@ from mindspore.train.loss_scale_manager import (
     LossScaleManager,
 )
 from mindspore.train.model import Model
-from mindspore.train.serialization import load_checkpoint, load_param_into_net, save_checkpoint
+from mindspore.train.serialization import (
+    build_searched_strategy,
+    load_checkpoint,
+    load_distributed_checkpoint,
+    load_param_into_net,
+    merge_sliced_parameter,
+    save_checkpoint,
+)
 
 __all__ = [
     "DatasetHelper",
@@ -19,10 +26,13 @@ __all__ = [
     "FixedLossScaleManager",
     "LossScaleManager",
     "Model",
+    "build_searched_strategy",
     "build_train_network",
     "connect_network_with_dataset",
     "load_checkpoint",
+    "load_distributed_checkpoint",
     "load_param_into_net",
+    "merge_sliced_parameter",
     "save_checkpoint",
 ]
 __all__ += callback.__all__

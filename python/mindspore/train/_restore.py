@@ -6,6 +6,8 @@ from mindspore import log
 from mindspore.common import dtype as mstype
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
+from mindspore.communication._world import world
+from mindspore.parallel._layouts import held_layout
 
 _CONVERTIBLE = (mstype.float_type, mstype.int_type)
 
@@ -45,7 +47,13 @@ def _match(names: Sequence[str], keys: Collection[str], strict: bool) -> dict[st
 
 
 def _fitted(value: Tensor, parameter: Parameter, strict: bool) -> Tensor:
-    """`value` with the parameter's shape and dtype. It may shed trailing extents of 1."""
+    """`value` with the parameter's shape and dtype. It may shed trailing extents of 1.
+
+    A parameter that is this rank's slice takes that slice of a whole value.
+    """
+    if (layout := held_layout(parameter)) and value.shape == layout.shape:
+        tile = layout.tile(world.rank)
+        value = parameter if tile is None else value[tile]
     subject = f"load_param_into_net: the tensor for {parameter.name!r}"
     if value.shape != parameter.shape + (1,) * (value.ndim - parameter.ndim):
         raise RuntimeError(f"{subject} has shape {value.shape}; expected {parameter.shape}.")

@@ -6,7 +6,8 @@ from typing import Any
 
 from mindspore import context, nn
 from mindspore.common.tensor import Tensor
-from mindspore.context import ParallelMode
+from mindspore.communication._collectives import broadcast_parameters
+from mindspore.communication._world import world
 from mindspore.nn.metrics import Loss, Metric, get_metrics
 from mindspore.parallel import _sharded
 from mindspore.train import _loops, _modes, amp
@@ -46,9 +47,7 @@ class Model:
         check.types(Callable, type(None), loss_fn=loss_fn)
         self._parallel_mode = context.get_auto_parallel_context("parallel_mode")
         self._device_number = context.get_auto_parallel_context("device_num")
-        if self._parallel_mode != ParallelMode.STAND_ALONE and not _sharded.is_enabled():
-            feature = f"{self._parallel_mode} over real ranks"
-            check.unimplemented("device_num", self._device_number, feature, 1)
+        world.check_settings()
 
         self._network = self._predict_network = network
         self._loss_fn = loss_fn
@@ -142,6 +141,7 @@ class Model:
             list_callback=list(manager.callbacks),
         )
         step = functools.partial(self._train_step, sinks=params.dataset_sink_mode)
+        broadcast_parameters(self._train_network)
         with _modes.training(self._train_network), manager:
             _loops.Training(step, manager, RunContext(params)).run(initial_epoch)
 

@@ -14,14 +14,18 @@ import numpy as np
 
 from mindspore import log
 from mindspore._unimplemented import unimplemented_names
+from mindspore.common._operators import apply
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
+from mindspore.communication._world import world
 from mindspore.nn.cell import Cell
+from mindspore.parallel._auto_parallel_context import settings
+from mindspore.parallel._layouts import held_layout
+from mindspore.train import _slices
 from mindspore.train._arguments import Checker
 from mindspore.train._restore import restore
 
-_UNIMPLEMENTED = """build_searched_strategy export load load_distributed_checkpoint
-    merge_sliced_parameter parse_print restore_group_info_list"""
+_UNIMPLEMENTED = "export load parse_print restore_group_info_list"
 __getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
 
 _SUFFIX = ".ckpt"
@@ -47,7 +51,8 @@ def save_checkpoint(
     The file gets the suffix `.ckpt` if it lacks it, and replaces an older one only when complete.
     `append_dict` adds numbers, strings or tensors. With `async_save`, a thread writes a copy of
     the present values. `crc_check` adds a checksum, which MindSpore reads from 2.3 on.
-    Parameters are always whole, so `integrated_save` changes nothing.
+    With `integrated_save`, a cell's slices are gathered, so every rank must make the call.
+    Without it, the file has this rank's slices, and nothing of other pipeline stages.
     """
     from mindspore.train import _checkpoint_file  # noqa: PLC0415
 
@@ -59,7 +64,12 @@ def save_checkpoint(
     check.types(str, enc_mode=enc_mode)
     check.no_key(enc_key=enc_key)
     path = _destination(os.fspath(ckpt_file_name))
-    values = _by_name(check, [*_named_values(save_obj), *(append_dict or {}).items()])
+    named = (
+        _own_values(save_obj, integrated_save)
+        if isinstance(save_obj, Cell)
+        else _named_values(save_obj)
+    )
+    values = _by_name(check, [*named, *(append_dict or {}).items()])
 
     _finish_saving()
     if async_save:
@@ -143,10 +153,89 @@ def load_param_into_net(
     return restore(list(net.get_parameters()), tensors, strict_load)
 
 
-def _named_values(save_obj: Cell | list[Any] | Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
-    if isinstance(save_obj, Cell):
-        yield from ((parameter.name, parameter) for parameter in save_obj.get_parameters())
-    elif isinstance(save_obj, Mapping):
+def build_searched_strategy(strategy_filename: _Path) -> dict[str, Any]:
+    """By name, each parameter's layout in a file that `strategy_ckpt_save_file` asked for."""
+    from mindspore.train import _strategy_file  # noqa: PLC0415
+
+    Checker("build_searched_strategy").types(str, os.PathLike, strategy_filename=strategy_filename)
+    try:
+        return _strategy_file.load(Path(strategy_filename))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"build_searched_strategy: {strategy_filename}: {error}") from error
+
+
+def merge_sliced_parameter(
+    sliced_parameters: list[Parameter], strategy: dict[str, Any] | None = None
+) -> Parameter:
+    """The whole parameter, from every rank's slice in order. With no `strategy` they are rows."""
+    check = Checker("merge_sliced_parameter")
+    check.types(list, sliced_parameters=sliced_parameters)
+    check.types(dict, type(None), strategy=strategy)
+    check.items(
+        ((f"sliced_parameters[{i}]", x) for i, x in enumerate(sliced_parameters)), Parameter
+    )
+    if len(kinds := {(x.name, x.dtype, x.shape[1:]) for x in sliced_parameters}) != 1:
+        raise ValueError(
+            f"{check.subject}: the names, dtypes and rows are {[*kinds]}; expected one kind."
+        )
+    first = sliced_parameters[0]
+    if not strategy:
+        whole = apply("Concat", sliced_parameters)
+    elif first.name in strategy:
+        whole = _slices.merged(first.name, dict(enumerate(sliced_parameters)), strategy[first.name])
+    else:
+        raise KeyError(f"{check.subject}: 'strategy' has nothing for {first.name!r}.")
+    return Parameter(whole, first.name, first.requires_grad, first.layerwise_parallel)
+
+
+def load_distributed_checkpoint(
+    network: Cell,
+    checkpoint_filenames: Sequence[_Path],
+    predict_strategy: dict[str, Any] | None = None,
+    train_strategy_filename: _Path | None = None,
+    strict_load: bool = False,
+    dec_key: bytes | None = None,
+    dec_mode: str = "AES-GCM",
+) -> None:
+    """Loads the files that all the ranks of a job saved, in order, into a net on any ranks.
+
+    The job's strategy file is by default `strategy_ckpt_load_file`. Each parameter knows how it is
+    cut now, so `predict_strategy` is not needed.
+    """
+    check = Checker("load_distributed_checkpoint")
+    check.types(Cell, network=network)
+    check.types(list, tuple, checkpoint_filenames=checkpoint_filenames)
+    check.types(dict, type(None), predict_strategy=predict_strategy)
+    strategy_file = train_strategy_filename or settings.get("strategy_ckpt_load_file")
+    if not (strategy_file and checkpoint_filenames):
+        raise ValueError(f"{check.subject}: expected a checkpoint or more, and a strategy file.")
+    strategy = build_searched_strategy(strategy_file)
+    shapes = {x.name: (held_layout(x) or x).shape for x in network.get_parameters()}
+
+    by_name: dict[str, dict[int, Tensor]] = {}
+    for rank, file in enumerate(checkpoint_filenames):
+        for name, value in load_checkpoint(file, dec_key=dec_key, dec_mode=dec_mode).items():
+            by_name.setdefault(name, {})[rank] = value
+    wholes = {}
+    for name, slices in by_name.items():
+        first = next(iter(slices.values()))
+        is_cut = name in strategy and first.shape != shapes.get(name)
+        wholes[name] = _slices.merged(name, slices, strategy[name]) if is_cut else first
+        slices.clear()
+    load_param_into_net(network, wholes, strict_load)
+
+
+def _own_values(cell: Cell, integrates: bool) -> Iterator[tuple[str, Tensor]]:
+    for parameter in cell.get_parameters():
+        layout = held_layout(parameter)
+        if layout is not None and integrates:
+            yield parameter.name, _slices.gathered(parameter, layout)
+        elif layout is None or layout.tile(world.rank) is not None:
+            yield parameter.name, parameter
+
+
+def _named_values(save_obj: list[Any] | Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
+    if isinstance(save_obj, Mapping):
         yield from save_obj.items()
     else:
         for index, item in enumerate(save_obj):

@@ -15,6 +15,8 @@ bool is_forked = false;
 
 int thread_count() { return is_forked ? 1 : omp_get_max_threads(); }
 
+void set_thread_count(int count) { omp_set_num_threads(count); }
+
 void parallel_for(int64_t count, int64_t most_threads,
                   const std::function<void(int64_t begin, int64_t end)>& body) {
   const int64_t workers = std::min({count, most_threads, int64_t{thread_count()}});

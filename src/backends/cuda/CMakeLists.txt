@@ -25,6 +25,7 @@ target_sources(
           driver.cc
           launcher.cc
           library.cc
+          nccl.cc
           schedule.cc
           source.cc
           structure.cc

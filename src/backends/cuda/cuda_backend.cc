@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "backends/cuda/launcher.h"
+#include "backends/cuda/nccl.h"
 #include "core/error.h"
 
 namespace porcini::cuda {
@@ -35,6 +36,8 @@ class CudaBackend final : public Backend {
   }
   void synchronize() override { context_.synchronize(); }
 
+  const Context& context() const { return context_; }
+
  private:
   Context context_;
   Modules modules_;
@@ -43,6 +46,12 @@ class CudaBackend final : public Backend {
 std::vector<std::string>& library_folders() {
   static std::vector<std::string> folders;
   return folders;
+}
+
+std::vector<std::string> paths_of(const std::string& name) {
+  std::vector<std::string> paths{name};
+  for (const std::string& folder : library_folders()) paths.push_back(text(folder, '/', name));
+  return paths;
 }
 
 Driver open_driver() {
@@ -59,10 +68,7 @@ Compiler open_compiler(Version driver) {
   std::optional<std::string> reason;
   for (const int major : {13, 12}) {
     if (major > driver.major) continue;
-    const std::string name = text("libnvrtc.so.", major);
-    std::vector<std::string> paths{name};
-    for (const std::string& folder : library_folders()) paths.push_back(text(folder, '/', name));
-    for (const std::string& path : paths) {
+    for (const std::string& path : paths_of(text("libnvrtc.so.", major))) {
       try {
         return Compiler(Library(path));
       } catch (const Error& error) {
@@ -73,6 +79,18 @@ Compiler open_compiler(Version driver) {
   fail(ErrorKind::runtime, "NVIDIA's compiler library did not load (", *reason,
        "); run `pip install ", driver.major == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc",
        "`");
+}
+
+Nccl open_nccl() {
+  std::optional<std::string> reason;
+  for (const std::string& path : paths_of("libnccl.so.2")) {
+    try {
+      return Nccl{Library(path)};
+    } catch (const Error& error) {
+      if (!reason) reason = error.what();
+    }
+  }
+  fail(ErrorKind::runtime, "NCCL did not load (", *reason, "); run `pip install porcini[cuda]`");
 }
 
 /// NVIDIA's libraries, and the cards that they can drive.
@@ -88,7 +106,7 @@ class Machine {
 
   const Survey& survey() const { return survey_; }
 
-  Backend& backend(int ordinal) {
+  CudaBackend& backend(int ordinal) {
     if (cards_.empty()) fail(ErrorKind::runtime, "no GPU can be used: ", survey_.problem);
     if (ordinal < 0 || ordinal >= std::ssize(cards_)) {
       fail(ErrorKind::value, "there is no GPU ", ordinal, "; the last is ", cards_.size() - 1);
@@ -147,5 +165,20 @@ void add_library_folder(const std::string& folder) { library_folders().push_back
 const Survey& survey() { return machine().survey(); }
 
 Backend& backend(int ordinal) { return machine().backend(ordinal); }
+
+std::string nccl_problem() {
+  try {
+    open_nccl();
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+std::unique_ptr<Communicator> communicator(int ordinal, int64_t rank, int64_t size,
+                                           ShareBytes share) {
+  return make_communicator(open_nccl(), machine().backend(ordinal).context(), rank, size,
+                           std::move(share));
+}
 
 }  // namespace porcini::cuda

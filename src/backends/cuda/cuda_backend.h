@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/backend.h"
+#include "runtime/communicator.h"
 
 namespace porcini::cuda {
 
@@ -26,5 +26,16 @@ const Survey& survey();
 
 /// The back end of `survey().devices[ordinal]`.
 Backend& backend(int ordinal);
+
+/// Why NCCL does not load. Empty if it does.
+std::string nccl_problem();
+
+/// Called by all the ranks of a group, it gives each the bytes of the first.
+using ShareBytes = std::function<std::vector<uint8_t>(const std::vector<int64_t>& group,
+                                                      const std::vector<uint8_t>& bytes)>;
+
+/// NCCL between `size` ranks, which all call this together, each for a GPU of its own.
+std::unique_ptr<Communicator> communicator(int ordinal, int64_t rank, int64_t size,
+                                           ShareBytes share);
 
 }  // namespace porcini::cuda

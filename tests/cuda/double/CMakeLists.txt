@@ -23,3 +23,6 @@ target_compile_definitions(
           PORCINI_DOUBLE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
           PORCINI_DOUBLE_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(cuda_double nvrtc_double)
+
+add_stand_in(nccl_double nccl 2 nccl.cc)
+target_link_libraries(nccl_double PRIVATE cuda_double)

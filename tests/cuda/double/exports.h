@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "backends/cuda/api.h"
+#include "backends/cuda/nccl_api.h"
 
 // Declares every function that the back end calls, so that a stand-in of another type does not
 // compile.
@@ -13,6 +13,7 @@ namespace porcini::cuda {
   extern "C" __attribute__((visibility("default"))) std::type_identity_t<signature> symbol;
 PORCINI_DRIVER_FUNCTIONS(PORCINI_EXPORT)
 PORCINI_NVRTC_FUNCTIONS(PORCINI_EXPORT)
+PORCINI_NCCL_FUNCTIONS(PORCINI_EXPORT)
 #undef PORCINI_EXPORT
 
 }  // namespace porcini::cuda

@@ -16,6 +16,7 @@ from mindspore.nn.layer import (
     padding,
     pooling,
     rnns,
+    synchronized,
     timedistributed,
 )
 from mindspore.nn.layer.activation import *
@@ -33,6 +34,7 @@ from mindspore.nn.layer.normalization import *
 from mindspore.nn.layer.padding import *
 from mindspore.nn.layer.pooling import *
 from mindspore.nn.layer.rnns import *
+from mindspore.nn.layer.synchronized import *
 from mindspore.nn.layer.timedistributed import *
 
 __all__: list[str] = []
@@ -51,4 +53,5 @@ __all__ += normalization.__all__
 __all__ += padding.__all__
 __all__ += pooling.__all__
 __all__ += rnns.__all__
+__all__ += synchronized.__all__
 __all__ += timedistributed.__all__

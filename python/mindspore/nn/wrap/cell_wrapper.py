@@ -9,9 +9,12 @@ from mindspore.common import dtype as mstype
 from mindspore.common._precision import mixed_precision_cast
 from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
+from mindspore.communication._collectives import broadcast_parameters
+from mindspore.communication._world import world
 from mindspore.context import ParallelMode, get_auto_parallel_context
 from mindspore.nn._hyperparameters import Check
 from mindspore.nn.cell import Cell
+from mindspore.nn.wrap.grad_reducer import DistributedGradReducer
 
 __getattr__ = unimplemented_names(__name__, "GetNextSingleOp")
 
@@ -73,13 +76,14 @@ class TrainOneStepCell(Cell):
         )
         self.mean = get_auto_parallel_context("gradients_mean")
         self.degree = get_auto_parallel_context("device_num")
-        if self.reducer_flag and self.degree > 1:
-            raise NotImplementedError(
-                f"{self.cls_name}: {self.parallel_mode!r} on {self.degree} devices sums gradients "
-                "across real ranks, which is not implemented; expected one device."
-            )
-        self.grad_reducer: _Function = _unchanged
         self.weights = optimizer.parameters
+        self.grad_reducer: _Function = _unchanged
+        if self.reducer_flag and (self.degree > 1 or world.link):
+            self.grad_reducer = DistributedGradReducer(self.weights, self.mean, self.degree)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        broadcast_parameters(self)
+        return super().__call__(*args, **kwargs)
 
     def construct(self, *inputs: Any) -> Any:
         loss = self.network(*inputs)

@@ -8,6 +8,8 @@ from mindspore import context, ops
 from mindspore.common import dtype as mstype
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
+from mindspore.communication._collectives import all_reduce
+from mindspore.communication._world import world
 from mindspore.nn._hyperparameters import Check
 from mindspore.nn.cell import Cell
 from mindspore.nn.wrap._conditional import undone_if
@@ -120,7 +122,8 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         """Whether any of the tensors in `compute_output` holds an infinity or a NaN."""
         are_finite = (ops.isfinite(x).all() for x in compute_output)
         overflow: Tensor = ops.logical_not(functools.reduce(ops.logical_and, are_finite))
-        return overflow
+        # The ranks must all skip the step, though some gradients are a rank's own.
+        return all_reduce(overflow, world.ranks, "max") if self.reducer_flag else overflow
 
     def process_loss_scale(self, overflow: Tensor) -> Any:
         """Updates the scale, and returns whether to skip the optimizer."""

@@ -93,9 +93,9 @@ class ModelCheckpoint(Callback):
         }
         network = params.train_network if config.saved_network is None else config.saved_network
         os.makedirs(self._directory, exist_ok=True)
-        serialization.save_checkpoint(
-            network, path, config.integrated_save, config.async_save, appended
-        )
+        # A rank that has failed cannot wait for the others' slices.
+        integrates = config.integrated_save and not suffix
+        serialization.save_checkpoint(network, path, integrates, config.async_save, appended)
         return path
 
     def _prune(self) -> None:
