@@ -7,7 +7,7 @@ DOUBLE := $(CURDIR)/build/dev/tests/cuda/double
 KIT := build/gpu-kit
 CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 
-# So that the wheel's build, and other clones, reuse the compiled objects.
+# So that other clones reuse the compiled objects, and the wheel, which names the same compiler.
 export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test test-cuda sanitize sanitize-operators lint format bench bench-operators \
@@ -74,7 +74,7 @@ bench-ranks: module .venv/has-bench
 # For the Python that made .venv, with Highway and OpenMP bundled.
 wheel: .venv/has-wheel
 	rm -rf dist build/wheel
-	$(BIN)/pip wheel -q --no-deps --no-build-isolation -C build-dir=build/wheel-cmake -w build/wheel .
+	CXX=$${CXX:-c++} $(BIN)/pip wheel -q --no-deps --no-build-isolation -C build-dir=build/wheel-cmake -w build/wheel .
 	PATH=$(BIN):$$PATH auditwheel repair -w dist build/wheel/*.whl
 
 # All that gpu-check needs, so that it can run where there is no network and no compiler.

@@ -19,10 +19,16 @@ bool has_pad_list(const Call& call) {
          call.integers("pad_list") != Dims(4, 0);
 }
 
-Sliding sliding_over(const Call& call, const Shape& shape) {
+/// As in MindSpore, a gradient takes the window from its `filter`, whatever `kernel_size` says.
+Sliding sliding_over(const Call& call, const Shape& shape, const Shape& filter = {}) {
   const int64_t rank = rank_of(shape) - 2;
-  Sliding sliding =
-      Sliding::plain(extents(call, "kernel_size", rank), extents(call, "stride", rank));
+  const Shape size =
+      filter.empty() ? extents(call, "kernel_size", rank) : Shape(filter.begin() + 2, filter.end());
+  if (std::ranges::min(size) < 1 || std::ranges::max(size) >= int64_t{1} << 31) {
+    fail(ErrorKind::value, "the filter has shape ", filter,
+         "; expected a window with extents from 1 to 2^31.");
+  }
+  Sliding sliding = Sliding::plain(size, extents(call, "stride", rank));
   sliding.dilation = extents(call, "dilation", rank);
   set_padding(call, has_pad_list(call) ? "pad_list" : "pad", shape, sliding);
   return sliding;
@@ -91,7 +97,8 @@ Operator gradient(std::string_view name, Role finds, int64_t rank,
       .body = [=](const Call& call) -> Values {
         const Value other = image(call, inputs[0] == "dout" ? inputs[1] : inputs[0], rank);
         const Shape shape = image_shape(call, inputs[2], rank);
-        const Sliding sliding = sliding_over(call, finds == Role::image ? shape : other.shape());
+        const Sliding sliding = finds == Role::image ? sliding_over(call, shape, other.shape())
+                                                     : sliding_over(call, other.shape(), shape);
         return {in_data_format(call, convolve(finds, shape, {other, image(call, "dout", rank)},
                                               sliding, call.get<int64_t>("group")))};
       },

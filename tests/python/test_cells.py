@@ -51,6 +51,9 @@ def test_the_members_of_a_parameter_tuple_are_registered():
     assert names(net) == ["weights.0", "k"]
     with pytest.raises(ValueError, match="two parameters are named 'k'"):
         net.more = ParameterTuple([Parameter(3.0, "k")])
+    del net.more
+    net.weights = ParameterTuple([Parameter(4.0, "k")])
+    assert [(each.name, float(each)) for each in net.get_parameters()] == [("k", 4)]
 
 
 def test_assigning_a_tensor_to_a_parameter_sets_its_data():

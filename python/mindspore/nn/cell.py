@@ -201,7 +201,13 @@ class Cell:
                 member.name, self._params[_IN_TUPLE + key] = key, member
 
     def _forget(self, name: str, keep: object = None) -> None:
-        for registry in vars(self), self._params, self._cells:
+        if isinstance(vars(self).pop(name, None), ParameterTuple):
+            tuples = [each for each in vars(self).values() if isinstance(each, ParameterTuple)]
+            held = {id(member) for each in tuples for member in each}
+            for key, member in list(self._params.items()):
+                if key.startswith(_IN_TUPLE) and id(member) not in held:
+                    del self._params[key]
+        for registry in self._params, self._cells:
             if registry is not keep:
                 registry.pop(name, None)
 

@@ -83,7 +83,7 @@ ROWS = [
         **BOTH,
     ),
     row(
-        ops.Conv3DBackpropInput(4, 2),
+        ops.Conv3DBackpropInput(4, 1),
         in_torch(lambda w, dy: F.conv_transpose3d(dy, w)),
         values(4, 3, 2, 2, 2),
         values(1, 4, 2, 3, 2),
