@@ -17,15 +17,18 @@ class Profiler:
     """
 
     def __init__(
-        self, output_path: str = "./data", start_profile: bool = True, **options: Any
+        self, output_path: str | Path = "./data", start_profile: bool = True, **options: Any
     ) -> None:
-        self._folder = Path(output_path, "profiler")
+        self._folder = Path(output_path, "profiler").resolve()
+        self._folder.mkdir(parents=True, exist_ok=True)
         self._profile: _core.Profile | None = None
         self._is_running = False
         if start_profile:
             self.start()
 
     def start(self) -> None:
+        if self._profile is not None:
+            raise RuntimeError("Profiler: it has run already; expected a new one for each run.")
         _core.start_profiling(_caller.calling_line)
         self._is_running = True
 
@@ -38,7 +41,7 @@ class Profiler:
         """Stops it, writes the files, and returns the report."""
         from porcini import _profile  # noqa: PLC0415 (it uses the operators)
 
-        if self._is_running or self._profile is None:
+        if self._profile is None:
             self.stop()
         assert self._profile is not None
         return _profile.write(self._profile, self._folder)

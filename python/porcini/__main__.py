@@ -27,12 +27,25 @@ def run(script: str, arguments: list[str]) -> int:
     return 0
 
 
+def run_profiled(script: str, arguments: list[str]) -> int:
+    from mindspore import Profiler  # noqa: PLC0415
+
+    profiler = Profiler(".")
+    try:
+        return run(script, arguments)
+    finally:
+        print(profiler.analyse(), file=sys.stderr)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="porcini", description="Runs MindSpore 1.x programs.")
     parser.add_argument("--version", action="version", version=f"porcini {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     runner = commands.add_parser("run", help="run a script, with NumPy's old names restored")
     runner.add_argument("-n", type=int, default=1, metavar="RANKS", help="start this many ranks")
+    runner.add_argument(
+        "--profile", action="store_true", help="report where the time goes, also in ./profiler"
+    )
     runner.add_argument("script")
     runner.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
     checker = commands.add_parser("check", help="list the names a program uses and Porcini lacks")
@@ -52,9 +65,11 @@ def main() -> int:
         runner.error(f"there is no file {options.script!r}")
     if options.n < 1:
         runner.error(f"-n is {options.n}; expected 1 or more")
+    if options.n > 1 and options.profile:
+        runner.error("--profile takes one process; for several ranks, give each its own Profiler")
     if options.n > 1:
         _launch.launch(options.n, ["-m", "porcini", "run", options.script, *options.arguments])
-    return run(options.script, options.arguments)
+    return (run_profiled if options.profile else run)(options.script, options.arguments)
 
 
 if __name__ == "__main__":

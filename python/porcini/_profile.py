@@ -101,7 +101,6 @@ def write(profile: _core.Profile, folder: Path) -> str:
         *("", f"Open {folder / 'trace.json'} in Perfetto for the timeline.", ""),
     ]
     report = "\n".join(lines)
-    folder.mkdir(parents=True, exist_ok=True)
     (folder / "report.txt").write_text(report)
     (folder / "trace.json").write_text(json.dumps(_trace(profile)))
     return report

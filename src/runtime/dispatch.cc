@@ -97,11 +97,11 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, const Tensors& 
   Occasion occasion{.expired = std::move(expiring)};
   for (size_t i = 0; i < occasion.expired.size(); ++i)
     occasion.expired[i] = occasion.expired[i] && is_expendable(arrays[i]);
-  if (is_profiling()) note_eager_call(op.name());
-  return blaming(op.name(), [&] {
+  const auto run = [&] {
     return execute(*executable, arrays, numbers, donates ? arrays[0].buffer.get() : nullptr,
                    occasion);
-  });
+  };
+  return blaming(op.name(), [&] { return is_profiling() ? profile_call(op.name(), run) : run(); });
 }
 
 /// The results, and then the targets' new values.

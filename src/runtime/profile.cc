@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/scoped.h"
 
 namespace porcini {
 namespace {
@@ -17,13 +18,14 @@ using Clock = std::chrono::steady_clock;
 struct Recorder {
   std::mutex mutex;
   std::atomic<bool> is_on = false;
-  std::function<std::string()> locate;
+  Locator locate;
   Clock::time_point start;
   Profile profile;
   std::map<std::string, size_t> index;
 } recorder;
 
 thread_local Origin eager_call;
+thread_local bool is_in_step = false;
 
 void add_once(std::vector<std::string>& words, const std::string& word) {
   if (!word.empty() && std::ranges::count(words, word) == 0) words.push_back(word);
@@ -51,7 +53,7 @@ StepProfile describe(const Program::Step& step) {
 
 }  // namespace
 
-void start_profiling(std::function<std::string()> locate) {
+void start_profiling(Locator locate) {
   const std::lock_guard lock(recorder.mutex);
   if (recorder.is_on) fail(ErrorKind::runtime, "a profile is being taken; expected one at a time.");
   recorder.locate = std::move(locate);
@@ -68,9 +70,15 @@ Profile stop_profiling() {
 
 bool is_profiling() { return recorder.is_on.load(std::memory_order_relaxed); }
 
-void note_eager_call(const std::string& name) { eager_call = {name, recorder.locate()}; }
+std::vector<Array> profile_call(const std::string& name,
+                                const std::function<std::vector<Array>()>& run) {
+  const Scoped scope(eager_call, {name, call_line(recorder.locate)});
+  return run();
+}
 
 void profile_step(const Program::Step& step, const std::function<void()>& run) {
+  if (is_in_step) return run();
+  const Scoped inside(is_in_step, true);
   static std::atomic<int> threads = 0;
   thread_local const int thread = threads++;
   const auto seconds = [](Clock::duration time) {

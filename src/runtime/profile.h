@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "runtime/call_line.h"
 #include "transforms/program.h"
 
 // Timing every step that any thread runs.
@@ -37,15 +38,18 @@ struct Profile {
   std::vector<Event> events;
 };
 
-/// `locate` gives the user's source line at an eager call. Raises if profiling is on already.
-void start_profiling(std::function<std::string()> locate);
+/// Raises if profiling is on already.
+void start_profiling(Locator locate);
 Profile stop_profiling();
 bool is_profiling();
 
-/// Says which eager call this thread's next steps serve: their programs serve many.
-void note_eager_call(const std::string& name);
+/// The steps of `run` serve an eager call of that name. Their program, which serves many, cannot
+/// say.
+std::vector<Array> profile_call(const std::string& name,
+                                const std::function<std::vector<Array>()>& run);
 
-/// Times `run`, which runs `step` to its end.
+/// Times `run`, which runs `step` to its end. Steps within it, such as a loop's, count as part of
+/// it.
 void profile_step(const Program::Step& step, const std::function<void()>& run);
 
 }  // namespace porcini

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/scoped.h"
+#include "runtime/call_line.h"
 #include "transforms/gradient.h"
 
 namespace porcini {
@@ -154,7 +155,9 @@ Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, cons
   note_first_versions(tensors, targets);
   Versions before = versions_of(tensors);
   const Versions overwritten = versions_of(targets);
+  take_call_line();
   Tensors results = run();
+  std::string line = take_call_line();
 
   Tensors kept;
   if (!is_forgetting) std::ranges::transform(results, std::back_inserter(kept), &Tensor::frozen);
@@ -172,7 +175,12 @@ Tensors Tape::record_call(const OperatorInstance& op, const Inputs& inputs, cons
             {std::exchange(after[after.size() - targets.size() + i], 0)},
             [](const Gradients& seeds, const auto& /*wanted*/) { return seeds; }});
   }
-  append({std::move(before), std::move(after), std::bind_front(&RecordedCall::pull_back, call)});
+  append({std::move(before), std::move(after),
+          [call, line = std::move(line)](const Gradients& seeds, const std::vector<bool>& wanted) {
+            Gradients found;
+            call_from(line, [&] { found = call->pull_back(seeds, wanted); });
+            return found;
+          }});
   return results;
 }
 

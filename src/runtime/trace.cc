@@ -22,7 +22,7 @@ bool is_same(const Array& a, const Array& b) {
 
 }  // namespace
 
-Trace::Trace(std::function<std::string()> locate, Walk* walk)
+Trace::Trace(Locator locate, Walk* walk)
     : locate_(std::move(locate)), walk_(walk), outer_(std::exchange(running_trace, this)) {}
 
 Trace::~Trace() { running_trace = outer_; }

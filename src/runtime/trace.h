@@ -4,6 +4,7 @@
 
 #include "primitives/callback.h"
 #include "runtime/branches.h"
+#include "runtime/call_line.h"
 #include "runtime/dispatch.h"
 
 namespace porcini {
@@ -15,7 +16,7 @@ namespace porcini {
 class Trace {
  public:
   /// `locate` gives the user's source line at each call. Only with a `walk` can values be read.
-  explicit Trace(std::function<std::string()> locate = {}, Walk* walk = nullptr);
+  explicit Trace(Locator locate = {}, Walk* walk = nullptr);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
@@ -65,11 +66,11 @@ class Trace {
 
   Binding& binding_of(const Tensor& tensor);
   Tensor stand_in(Value value);
-  std::string location() const { return locate_ ? locate_() : ""; }
+  std::string location() const { return call_line(locate_); }
   Origin& enter_call(Origin origin, const std::vector<std::string>& names, Values& operands);
   Tensors leave_call(Origin& origin, const Values& results);
 
-  std::function<std::string()> locate_;
+  Locator locate_;
   Walk* walk_;
   Trace* outer_;
   std::shared_ptr<Graph> graph_ = std::make_shared<Graph>();
