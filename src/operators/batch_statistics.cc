@@ -1,10 +1,9 @@
 // Batch normalisation in pieces: to fold it into a convolution that is quantised, or to sum its
 // statistics over devices.
 
-#include <algorithm>
-
 #include "operators/images.h"
 #include "operators/nn.h"
+#include "primitives/statistics.h"
 
 namespace porcini {
 namespace {
@@ -21,10 +20,6 @@ class Channels {
   Value x() const { return x_; }
   Dims other_axes() const { return nn::axes_besides(x_, axis_); }
   int64_t samples() const { return element_count(pick(x_.shape(), other_axes())); }
-  Value unbiased(Value variance) const {
-    return variance *
-           (static_cast<double>(samples()) / std::max(static_cast<double>(samples() - 1), 1.0));
-  }
 
   Value operator[](std::string_view name) const {
     call_.expect_shape(name, {x_.shape()[axis_]});
@@ -72,7 +67,7 @@ Values fold(const Call& call) {
           in.as_vector(in.fixed("mean"), "mean"),
           in.as_vector(deviation(in.fixed("variance")), "mean"),
           moved("mean", mean),
-          moved("variance", in.unbiased(variance))};
+          moved("variance", unbiased(variance, in.samples()))};
 }
 
 /// It is given the statistics, which need not be those of x.
@@ -135,7 +130,7 @@ Values normalize_by_sums(const Call& call) {
     const Value next = nn::moving_average(latest, in[name], nn::single(call, "factor", latest));
     return in.as_vector(stop_gradient(next), name);
   };
-  const Values running{moved("mean", mean), moved("variance", in.unbiased(variance))};
+  const Values running{moved("mean", mean), moved("variance", unbiased(variance, in.samples()))};
   Values results = in.as_result((in.x() - mean) * scale + in["b"]);
   results.insert(results.end(), {running[0], running[1], in.as_vector(mean, "sum"),
                                  in.as_vector(variance, "sum"), running[0], running[1]});

@@ -74,13 +74,14 @@ Values batch_norm(const Call& call) {
   const Value mean = channels.like("scale", spread.mean);
   const Value variance = channels.like("scale", spread.variance);
   if (!is_training) return {y, mean, variance, mean, variance};
+  const int64_t samples = element_count(pick(channels.x.shape(), channels.other_axes()));
   return {y,
           mean,
           variance,
           mean,
           variance,
           channels.moved("mean", spread.mean),
-          channels.moved("variance", spread.variance)};
+          channels.moved("variance", unbiased(spread.variance, samples))};
 }
 
 Values batch_norm_gradient(const Call& call) {
@@ -100,12 +101,14 @@ Values batch_norm_gradient(const Call& call) {
 Values instance_norm(const Call& call) {
   const Channels channels(call, "input_x");
   const Value x = channels.x;
-  const Spread spread = moments(x, axes_from(2, x.rank()));
+  const Dims area = axes_from(2, x.rank());
+  const Spread spread = moments(x, area);
+  const int64_t samples = element_count(pick(x.shape(), area));
   const auto batch_mean = [&](Value each) { return reduce(Op::add, each, {0}) / x.shape()[0]; };
   const auto flat = [](Value each) { return reshape(each, {each.size()}); };
   return {channels.normalized(x, spread, channels.vector("gamma"), channels.vector("beta")),
           flat(spread.mean), flat(spread.variance), channels.moved("mean", batch_mean(spread.mean)),
-          channels.moved("variance", batch_mean(spread.variance))};
+          channels.moved("variance", unbiased(batch_mean(spread.variance), samples))};
 }
 
 /// (x, gamma, beta) to (y, mean, variance).
@@ -175,7 +178,8 @@ void define_normalization(Registry& registry) {
       .doc =
           "Gives each channel mean 0 and variance 1, and then `scale` and `bias`. In training it "
           "uses the batch's mean and biased variance, and moves `mean` and `variance` towards "
-          "those by `momentum`. Returns the result, and the two statistics that it used, twice.",
+          "its mean and unbiased variance by `momentum`. Returns the result, and the two "
+          "statistics that it used, twice.",
       .attributes = {is_training, epsilon, momentum, data_format(2)},
       .inputs = {{"input_x"}, {"scale"}, {"bias"}, {"mean"}, {"variance"}},
       .returns_tuple = true,

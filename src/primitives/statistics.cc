@@ -100,6 +100,11 @@ Spread moments(Value x, const Dims& axes) {
   return {node.result(0), node.result(1)};
 }
 
+Value unbiased(Value variance, int64_t samples) {
+  return samples > 1 ? variance * (static_cast<double>(samples) / static_cast<double>(samples - 1))
+                     : variance;
+}
+
 Value softmax(Value x, const Dims& axes) {
   return x.graph().add<Softmax>({x}, axes, false).result();
 }

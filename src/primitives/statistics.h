@@ -42,6 +42,8 @@ struct Spread {
 };
 /// In the dtype that the arithmetic of `x` runs in.
 Spread moments(Value x, const Dims& axes);
+/// A variance of `samples` values, corrected for their own mean. That of one value stays 0.
+Value unbiased(Value variance, int64_t samples);
 
 Value softmax(Value x, const Dims& axes);
 Value log_softmax(Value x, const Dims& axes);

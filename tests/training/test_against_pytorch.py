@@ -23,9 +23,10 @@ def convolutional():
     )
 
 
-def their_convolutional(x, first, gamma, beta, second, bias, *head):
-    x = F.batch_norm(F.conv2d(x, first, padding=1), None, None, gamma, beta, training=True)
-    return F.linear(F.conv2d(F.max_pool2d(x.relu(), 2), second, bias).tanh().flatten(1), *head)
+def their_convolutional(x, first, gamma, beta, second, bias, weight, offset, *averages):
+    x = F.batch_norm(F.conv2d(x, first, padding=1), *averages, gamma, beta, training=True)
+    x = F.conv2d(F.max_pool2d(x.relu(), 2), second, bias)
+    return F.linear(x.tanh().flatten(1), weight, offset)
 
 
 class Transformer(nn.Cell):
@@ -99,19 +100,23 @@ def test_a_network_trains_as_in_pytorch(mode, name):
     for seed, weight in enumerate(weights):
         weight.set_data(Tensor(normal(*weight.shape, seed=seed) / 3))
     twins = [twin(each.asnumpy()) for each in weights]
+    averages = net.untrainable_params()
+    their_averages = [twin(each.asnumpy()).detach() for each in averages]
     with_loss = nn.WithLossCell(net, nn.SoftmaxCrossEntropyWithLogits(True, "mean"))
     step = Step(with_loss, nn.Momentum(weights, 0.05, 0.9)).set_train()
     optimizer = torch.optim.SGD(twins, 0.05, 0.9)
     for x, labels in zip(batches, LABELS, strict=True):
         loss, gradients = step(Tensor(x), Tensor(labels))
         optimizer.zero_grad()
-        their_loss = F.cross_entropy(theirs(twin(x), *twins), twin(labels))
+        their_loss = F.cross_entropy(theirs(twin(x), *twins, *their_averages), twin(labels))
         their_loss.backward()
         optimizer.step()
         assert_close(loss, their_loss, "the loss")
         for weight, gradient, their_weight in zip(weights, gradients, twins, strict=True):
             assert_close(gradient, their_weight.grad, f"the gradient of {weight.name}")
             assert_close(weight, their_weight, weight.name)
+        for average, their_average in zip(averages, their_averages, strict=True):
+            assert_close(average, their_average, average.name)
 
 
 # Our optimizer and PyTorch's, and the settings that follow the parameters in both.

@@ -322,10 +322,16 @@ def test_batch_norm_infers_from_the_averages_that_training_left(mode):
     layer, mean, variance = nn.BatchNorm1d(4, eps=0.0, momentum=0.7).set_train(), 0, 1
     for x in ROWS, 2 * ROWS + 1:
         layer(Tensor(x))
-        mean, variance = 0.7 * mean + 0.3 * x.mean(0), 0.7 * variance + 0.3 * x.var(0)
+        mean, variance = 0.7 * mean + 0.3 * x.mean(0), 0.7 * variance + 0.3 * x.var(0, ddof=1)
     for _ in range(2):
         got = layer.set_train(False)(Tensor(ROWS))
         assert_allclose(got.asnumpy(), (ROWS - mean) / np.sqrt(variance), rtol=1e-5)
+
+
+def test_a_batch_of_one_value_has_no_variance(mode):
+    layer = nn.BatchNorm1d(4, momentum=0.75).set_train()
+    layer(Tensor(ROWS[:1]))
+    assert_allclose(layer.moving_variance.asnumpy(), [0.75] * 4)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def training(x, scale, bias, mean, variance):
         y,
         *(own_mean, own_variance) * 2,
         mean.lerp(own_mean, 0.1),
-        variance.lerp(own_variance, 0.1),
+        variance.lerp(x.var((0, 2, 3)), 0.1),
     )
 
 
@@ -33,7 +33,7 @@ def batch_gradient(dy, x, scale, *_):
 def instances(x, gamma, beta, mean, variance):
     own_variance, own_mean = torch.var_mean(x, (2, 3), correction=0)
     y = F.instance_norm(x, weight=gamma, bias=beta)
-    moved = mean.lerp(own_mean.mean(0), 0.1), variance.lerp(own_variance.mean(0), 0.1)
+    moved = mean.lerp(own_mean.mean(0), 0.1), variance.lerp(x.var((2, 3)).mean(0), 0.1)
     return y, own_mean.ravel(), own_variance.ravel(), *moved
 
 
