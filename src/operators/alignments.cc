@@ -41,8 +41,8 @@ Values with_gradient(Value x, int64_t axis, const std::function<Value(Value)>& l
   const Value slope =
       stop_gradient(gradient_through(forward, {x}, {number(x.graph(), 1, x.dtype())})[0]);
   // Adding a zero of that slope lets the backward pass read the second result, and not sweep again.
-  const Value zero =
-      with_slope(zeros_like(x), x, [](Value at, Value) { return zeros_like(at) + 1; });
+  const Value zero = with_slope(
+      zeros_like(x), x, [](Value at, Value) { return last_derivative(zeros_like(at) + 1, at); });
   const Value anchor = reduce(Op::add, slope * zero, nn::axes_besides(x, axis));
   return {stop_gradient(losses) + reshape(anchor, losses.shape()), slope};
 }

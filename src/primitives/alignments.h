@@ -9,6 +9,9 @@
 
 namespace porcini {
 
+/// `slope`, which is part of such a loss's gradient at `x`. To differentiate it by `x` raises.
+Value last_derivative(Value slope, Value x);
+
 /// (log-probabilities (T, N, C), each label's sequence (K), labels (K), frame counts (N)):
 /// connectionist temporal classification (Graves and others, 2006). A label that is the blank, or
 /// of a negative sequence, is padding. The third result is the forward variables.

@@ -43,6 +43,23 @@ def test_ctc_follows_a_path_far_less_likely_than_the_others():
     np.testing.assert_allclose(slope[:2, 0], [[-1, 0, 1], [0, -1, 1]], atol=1e-6)
 
 
+@pytest.mark.parametrize("runner", [eager, compiled])
+@pytest.mark.parametrize(
+    "call",
+    [
+        ctc([0]),
+        (ops.CTCLossV2(0), LOGITS, np.int32([[1]]), (2,), (1,)),
+        (ops.RNNTLoss(), LOGITS.reshape(1, 1, 2, 3), *map(np.int32, ([[1]], [1], [1]))),
+    ],
+    ids=lambda call: call[0].name,
+)
+def test_a_sequence_loss_refuses_a_second_derivative(runner, call):
+    operator, *inputs = call
+    slope = ops.grad(lambda *x: operator(*x)[0])
+    with pytest.raises(NotImplementedError, match=f"^{operator.name}.*the second derivative"):
+        runner(ops.grad(slope), *inputs)
+
+
 def test_a_quantiser_passes_the_gradient_of_what_it_does_not_clamp():
     slope = ops.GradOperation()(ops.FakeQuantPerLayer(num_bits=2))
     got = run(slope, np.float32([-1.5, -0.7, 1.2, 2.5]), np.float32([-1]), np.float32([2]))
