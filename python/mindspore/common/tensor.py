@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mindspore.common import _numpy, _subscript
 from mindspore.common import dtype as mstype
+from mindspore.common._checks import require, require_type
 from mindspore.common._format import format_elements
 from mindspore.common._methods import pointwise, products, reductions, selection, shapes
 from mindspore.common._methods.forwarded import Forwarded
@@ -189,7 +190,23 @@ class Tensor(Forwarded):
         return self
 
     # What these ask for is so already, or changes no result.
-    to_tensor = set_const_arg = flush_from_cache = value = init_data
+
+    def to_tensor(
+        self, slice_index: int | None = None, shape: Any = None, opt_shard_group: str | None = None
+    ) -> "Tensor":
+        require_type("to_tensor", int | None, "an int or None", slice_index=slice_index)
+        is_whole = shape is None or tuple(shape) == self.shape
+        require("to_tensor", is_whole, f"its own, {self.shape}", shape=shape)
+        return self
+
+    def set_const_arg(self, const_arg: bool = True) -> "Tensor":
+        require_type("set_const_arg", bool, "a bool", const_arg=const_arg)
+        return self
+
+    def value(self) -> "Tensor":
+        return self
+
+    flush_from_cache = value
 
     # Arithmetic
 

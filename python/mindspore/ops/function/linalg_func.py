@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mindspore.common._checks import require
+from mindspore.common._checks import require, require_tensors
 from mindspore.common._methods.products import matmul
 from mindspore.common._operators import apply, as_tensor
 from mindspore.common.tensor import Tensor
@@ -26,6 +26,7 @@ _ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
 
 def mv(mat: Tensor, vec: Tensor) -> Tensor:
     """A matrix times a vector."""
+    require_tensors("mv", mat=mat, vec=vec)
     require("mv", (mat.ndim, vec.ndim) == (2, 1), "a matrix and a vector", mat=mat, vec=vec)
     return matmul(mat, vec)
 
@@ -44,6 +45,7 @@ def baddbmm(x: Tensor, batch1: Tensor, batch2: Tensor, beta: float = 1, alpha: f
 
 def kron(x: Tensor, y: Tensor) -> Tensor:
     """The Kronecker product: a copy of `y` for each element of `x`, scaled by it."""
+    require_tensors("kron", x=x, y=y)
     rank = max(x.ndim, y.ndim)
     blocks, block = ((1,) * (rank - each.ndim) + each.shape for each in (x, y))
     x = x.reshape([extent for count in blocks for extent in (count, 1)])
