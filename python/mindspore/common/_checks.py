@@ -1,12 +1,37 @@
-"""Checks on the arguments of tensor methods and functions. `subject` names the one called."""
+"""Checks on arguments. `subject` names the one called."""
 
 import operator
+import reprlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn, TypeVar
 
 from porcini import _core
 
 Axes = int | Sequence[int] | None
+_T = TypeVar("_T")
+
+
+class Checker:
+    """The base of each package's own checks. `subject` is a name, or an object of a named class."""
+
+    def __init__(self, subject: object) -> None:
+        self.subject = subject if isinstance(subject, str) else type(subject).__name__
+
+    def shown(self, value: Any) -> str:
+        return repr(value) if isinstance(value, str) else reprlib.repr(value)
+
+    def message(self, name: str, value: Any, expected: str) -> str:
+        return f"{self.subject}: {name!r} is {self.shown(value)}; expected {expected}."
+
+    def fail(
+        self, name: str, value: Any, expected: str, kind: type[Exception] = ValueError
+    ) -> NoReturn:
+        raise kind(self.message(name, value, expected))
+
+    def instance(self, name: str, value: Any, kind: type[_T]) -> _T:
+        if not isinstance(value, kind):
+            self.fail(name, value, f"a {kind.__name__}", TypeError)
+        return value
 
 
 def require(subject: str, holds: bool, expected: str, **given: Any) -> None:

@@ -1,31 +1,16 @@
-"""Checks of arguments."""
+"""Checks of the arguments that datasets and transforms take."""
 
 import math
 import numbers
-import reprlib
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
+
+from mindspore.common._checks import Checker
 
 _T = TypeVar("_T")
 
 
-class Check:
-    """Checks the arguments of `subject`, which is a name or an instance of a named class."""
-
-    def __init__(self, subject: object) -> None:
-        self.subject = subject if isinstance(subject, str) else type(subject).__name__
-
-    def fail(
-        self, name: str, value: Any, expected: str, kind: type[Exception] = ValueError
-    ) -> NoReturn:
-        shown = repr(value) if isinstance(value, str) else reprlib.repr(value)
-        raise kind(f"{self.subject}: {name!r} is {shown}; expected {expected}.")
-
-    def instance(self, name: str, value: Any, kind: type[_T]) -> _T:
-        if not isinstance(value, kind):
-            self.fail(name, value, f"a {kind.__name__}", TypeError)
-        return value
-
+class Check(Checker):
     def function(self, name: str, value: Any) -> Callable[..., Any]:
         if not callable(value):
             self.fail(name, value, "a callable", TypeError)

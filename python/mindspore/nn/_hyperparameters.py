@@ -1,32 +1,22 @@
 """Checks of the settings that cells take."""
 
-import dataclasses
 import math
 import numbers
-import reprlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from mindspore.common._checks import Checker
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 
 _T = TypeVar("_T")
 
 
-@dataclasses.dataclass(frozen=True)
-class Check:
-    """Each method returns the value if it is good. Errors begin with `subject`."""
+class Check(Checker):
+    """Each method returns the value if it is good."""
 
-    subject: str
-
-    def message(self, name: str, value: Any, expected: str) -> str:
-        shown = f"a {value.cls_name}" if isinstance(value, Cell) else reprlib.repr(value)
-        return f"{self.subject}: {name!r} is {shown}; expected {expected}."
-
-    def instance(self, name: str, value: Any, kind: type[_T]) -> _T:
-        if not isinstance(value, kind):
-            raise TypeError(self.message(name, value, f"a {kind.__name__}"))
-        return value
+    def shown(self, value: Any) -> str:
+        return f"a {value.cls_name}" if isinstance(value, Cell) else super().shown(value)
 
     def flag(self, name: str, value: Any) -> bool:
         return self.instance(name, value, bool)

@@ -1,19 +1,16 @@
-"""Checks of the arguments that `Model` and its companions take."""
+"""Checks of the arguments that `Model`, its companions and the checkpoint functions take."""
 
-import reprlib
-from collections.abc import Sequence
-from typing import Any, NoReturn
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from mindspore.train._arguments import Checker
+from mindspore.common._checks import Checker
 
 
 class Check(Checker):
-    """Adds checks of values to those of types."""
-
-    def fail(
-        self, name: str, value: Any, expected: str, error: type[Exception] = ValueError
-    ) -> NoReturn:
-        raise error(f"{self.subject}: {name!r} is {reprlib.repr(value)}; expected {expected}.")
+    def types(self, *types: Any, **arguments: Any) -> None:
+        """Each argument must have one of the types."""
+        for name, value in arguments.items():
+            self._type(repr(name), value, types)
 
     def at_least(self, least: float, *types: type, **arguments: Any) -> None:
         """Each argument must be a number of one of the types, and no less than `least`."""
@@ -35,3 +32,35 @@ class Check(Checker):
         if value != supported:
             expected = f"{supported!r}, since {feature} is not implemented"
             self.fail(name, value, expected, NotImplementedError)
+
+    def items(self, items: Iterable[tuple[Any, Any]], *types: type) -> None:
+        """Each must pair a name with a value of one of the types."""
+        for name, value in items:
+            self._type("a name", name, (str,))
+            self._type(f"the value of {name!r}", value, types)
+
+    def prefixes(self, name: str, given: Any) -> tuple[str, ...]:
+        """None, one or several prefixes, each returned with a dot at its end."""
+        if given is None:
+            return ()
+        self._type(repr(name), given, (str, list, tuple))
+        prefixes = [given] if isinstance(given, str) else given
+        if not prefixes:
+            raise ValueError(f"{self.subject}: {name!r} is empty; expected a prefix or more.")
+        for prefix in prefixes:
+            self._type(f"an item of {name!r}", prefix, (str,))
+        return tuple(prefix.removesuffix(".") + "." for prefix in prefixes)
+
+    def no_key(self, **keys: Any) -> None:
+        """Refuses a cipher's key, and keeps it out of the message."""
+        for name, key in keys.items():
+            if key is not None:
+                raise NotImplementedError(
+                    f"{self.subject}: {name!r} is given, but encryption is not implemented; "
+                    "expected None."
+                )
+
+    def _type(self, what: str, value: Any, types: tuple[type, ...]) -> None:
+        if not isinstance(value, types):
+            expected = " or ".join(each.__name__ for each in types)
+            raise TypeError(f"{self.subject}: {what} is {self.shown(value)}; expected {expected}.")

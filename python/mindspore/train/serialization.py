@@ -22,7 +22,7 @@ from mindspore.nn.cell import Cell
 from mindspore.parallel._auto_parallel_context import settings
 from mindspore.parallel._layouts import held_layout
 from mindspore.train import _slices
-from mindspore.train._arguments import Checker
+from mindspore.train._checks import Check
 from mindspore.train._restore import restore
 
 _UNIMPLEMENTED = "export load parse_print restore_group_info_list"
@@ -56,7 +56,7 @@ def save_checkpoint(
     """
     from mindspore.train import _checkpoint_file  # noqa: PLC0415
 
-    check = Checker("save_checkpoint")
+    check = Check("save_checkpoint")
     check.types(Cell, list, Mapping, save_obj=save_obj)
     check.types(str, os.PathLike, ckpt_file_name=ckpt_file_name)
     check.types(bool, integrated_save=integrated_save, async_save=async_save, crc_check=crc_check)
@@ -103,7 +103,7 @@ def load_checkpoint(
     """
     from mindspore.train import _checkpoint_file  # noqa: PLC0415
 
-    check = Checker("load_checkpoint")
+    check = Check("load_checkpoint")
     check.types(str, os.PathLike, ckpt_file_name=ckpt_file_name)
     check.types(Cell, type(None), net=net)
     check.types(bool, strict_load=strict_load, crc_check=crc_check)
@@ -144,7 +144,7 @@ def load_param_into_net(
     Unless `strict_load`, a name may stand behind a prefix, and one float or signed integer dtype
     converts to another. Any other mismatch is a RuntimeError, and leaves `net` as it was.
     """
-    check = Checker("load_param_into_net")
+    check = Check("load_param_into_net")
     check.types(Cell, net=net)
     check.types(Mapping, parameter_dict=parameter_dict)
     check.types(bool, strict_load=strict_load)
@@ -157,7 +157,7 @@ def build_searched_strategy(strategy_filename: _Path) -> dict[str, Any]:
     """By name, each parameter's layout in a file that `strategy_ckpt_save_file` asked for."""
     from mindspore.train import _strategy_file  # noqa: PLC0415
 
-    Checker("build_searched_strategy").types(str, os.PathLike, strategy_filename=strategy_filename)
+    Check("build_searched_strategy").types(str, os.PathLike, strategy_filename=strategy_filename)
     try:
         return _strategy_file.load(Path(strategy_filename))
     except (OSError, ValueError) as error:
@@ -168,7 +168,7 @@ def merge_sliced_parameter(
     sliced_parameters: list[Parameter], strategy: dict[str, Any] | None = None
 ) -> Parameter:
     """The whole parameter, from every rank's slice in order. With no `strategy` they are rows."""
-    check = Checker("merge_sliced_parameter")
+    check = Check("merge_sliced_parameter")
     check.types(list, sliced_parameters=sliced_parameters)
     check.types(dict, type(None), strategy=strategy)
     check.items(
@@ -202,7 +202,7 @@ def load_distributed_checkpoint(
     The job's strategy file is by default `strategy_ckpt_load_file`. Each parameter knows how it is
     cut now, so `predict_strategy` is not needed.
     """
-    check = Checker("load_distributed_checkpoint")
+    check = Check("load_distributed_checkpoint")
     check.types(Cell, network=network)
     check.types(list, tuple, checkpoint_filenames=checkpoint_filenames)
     check.types(dict, type(None), predict_strategy=predict_strategy)
@@ -247,7 +247,7 @@ def _named_values(save_obj: list[Any] | Mapping[str, Any]) -> Iterator[tuple[Any
             yield item["name"], item["data"]
 
 
-def _by_name(check: Checker, items: Sequence[tuple[Any, Any]]) -> dict[str, Tensor | str]:
+def _by_name(check: Check, items: Sequence[tuple[Any, Any]]) -> dict[str, Tensor | str]:
     check.items(items, Tensor, np.number, np.bool_, int, float, str)
     values: dict[str, Tensor | str] = {}
     for name, value in items:
