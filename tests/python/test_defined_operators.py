@@ -51,6 +51,7 @@ def custom(power):
 
 @pytest.mark.parametrize("make", [OwnCall, Registered, custom])
 @pytest.mark.parametrize("shape", [(2, 3), (300, 300)], ids=["small", "without the lock"])
+@pytest.mark.device
 def test_values_and_gradients(make, shape):
     cube = make(3)
     net = Apply(lambda x: cube(x.T + 1) * 2)
@@ -83,6 +84,7 @@ def test_an_inferred_value_is_a_constant():
     assert Apply(Length("Length"))(Tensor(ramp(4))) == 4
 
 
+@pytest.mark.device
 def test_py_func_runs_on_each_call_even_without_results():
     seen, types, shapes = [], [ms.float32], [(2,)]
     note = ops.PyFunc(seen.append, types, shapes, [], [])

@@ -75,6 +75,7 @@ def test_a_float_is_guarded_by_its_truth():
 
 
 @pytest.mark.usefixtures("mode")
+@pytest.mark.device
 def test_only_the_taken_branch_stores():
     def step(x):
         net.total += x
@@ -90,6 +91,7 @@ def test_only_the_taken_branch_stores():
 
 
 @pytest.mark.usefixtures("mode")
+@pytest.mark.device
 def test_gradients_flow_through_loops():
     def power_over_100(x):
         y = x
@@ -242,6 +244,7 @@ def test_a_subclass_may_extend_call():
 
 
 @pytest.mark.usefixtures("mode")
+@pytest.mark.device
 def test_prints_come_on_each_call_and_in_order(capsys):
     def program(x):
         print("start", [x.shape], end=";")
