@@ -52,7 +52,8 @@ Operator assignment(std::string_view name, const char* doc, Formula formula) {
         }
         // One element is one element, whatever its rank.
         const Value fitted = value.size() == 1 ? reshape(value, {}) : value;
-        return Values(2, formula(variable, broadcast_to(fitted, variable.shape())));
+        const Value updated = formula(variable, broadcast_to(fitted, variable.shape()));
+        return {updated, updated};
       },
   };
 }

@@ -1,7 +1,7 @@
 // Operators on the diagonals and the triangles of matrices, which lie along the last two axes.
 
 #include <algorithm>
-#include <ranges>
+#include <span>
 
 #include "operators/families.h"
 #include "operators/indices.h"
@@ -60,7 +60,7 @@ Values diag(const Call& call) {
 Values diag_part(const Call& call) {
   const Value x = ranked_input(call, "input_x", 2);
   const Shape half(x.shape().begin(), x.shape().begin() + x.rank() / 2);
-  call.require("input_x", std::ranges::equal(half, x.shape() | std::views::drop(half.size())),
+  call.require("input_x", std::ranges::equal(half, std::span(x.shape()).subspan(half.size())),
                "two equal halves");
   const int64_t count = element_count(half);
   return {reshape(Flattened(reshape(x, {count, count})).diagonal(), half)};

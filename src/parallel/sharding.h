@@ -10,7 +10,7 @@ struct Axis {
   int64_t stride;
 
   int64_t position_of(int64_t rank) const { return rank / stride % size; }
-  auto operator<=>(const Axis&) const = default;
+  auto operator<=>(const Axis&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// How one dimension is dealt out. A rank's piece is its row-major position along some axes.
@@ -38,7 +38,7 @@ class Cut {
   /// What is left once `part` is taken out. Nothing, unless that lies within its axes.
   std::optional<Cut> without(const Cut& part) const;
 
-  auto operator<=>(const Cut&) const = default;
+  auto operator<=>(const Cut&) const = default;  // NOLINT(modernize-use-nullptr)
 
  private:
   void append(Axis axis);
@@ -58,7 +58,7 @@ struct Placement {
   std::optional<int> stage = {};
 
   bool is_in(int64_t some_stage) const { return !stage || *stage == some_stage; }
-  auto operator<=>(const Placement&) const = default;
+  auto operator<=>(const Placement&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 Tile tile_of(const Shape& shape, const Sharding& sharding, int64_t rank);

@@ -38,7 +38,8 @@ Value softmax_among(const Ranks& peers, const Softmax& which, Value x) {
 std::string Moments::describe() const { return text("moments", axes); }
 
 Types Moments::infer(const Values& inputs) const {
-  return Types(2, Reduce(Op::add, axes).infer(inputs)[0]);
+  const TensorType type = Reduce(Op::add, axes).infer(inputs)[0];
+  return {type, type};
 }
 
 FactorRule Moments::factors(const Node& node) const { return reduction_factors(node, axes); }

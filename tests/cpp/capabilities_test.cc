@@ -43,7 +43,7 @@ class RandomGraph {
  public:
   explicit RandomGraph(unsigned seed) : random_(seed + 1) {
     // The largest reach Winograd's algorithm and the packed product.
-    const Shape shape =
+    const auto shape =
         one_of<Shape>({{1, 1, 1, 1}, {2, 3, 5, 7}, {3, 8, 4, 33}, {1, 16, 9, 9}, {2, 64, 16, 16}});
     images_.push_back(input(shape));
     for (int i = 0; i < 10; ++i) images_.push_back(next(one_of(images_)));
@@ -91,8 +91,8 @@ class RandomGraph {
 
   Value convolved(Value x) {
     const int64_t channels = x.shape()[1];
-    const int64_t size = one_of<int64_t>({1, 3});
-    const int64_t stride = one_of<int64_t>({1, 1, 2});
+    const auto size = one_of<int64_t>({1, 3});
+    const auto stride = one_of<int64_t>({1, 1, 2});
     const int64_t groups = below(4) == 0 ? channels : 1;
     const Sliding sliding{
         {size, size}, {stride, stride}, {1, 1}, {size / 2, size / 2}, {size / 2, size / 2}};

@@ -115,7 +115,11 @@ class Sharding : public ::testing::Test {
 
   Tensors boxes{Tensor(make_array({DType::f32, {32, 4}}, random_numbers(128, 9))),
                 Tensor(make_array({DType::f32, {64, 4}}, random_numbers(256, 9, 1)))};
-  parallel::Settings eight{.ranks = 8, .arguments = {{8, 1}, {8, 1}}, .results = 2};
+  static parallel::Settings::Input by_rows(const Tensor& argument) {
+    return {.kind = parallel::Settings::Input::Kind::argument,
+            .placement = parallel::Placement{parallel::arriving_in({8}, argument.type().shape)}};
+  }
+  parallel::Settings eight{.ranks = 8, .inputs = {by_rows(boxes[0]), by_rows(boxes[1])}};
 };
 
 TEST_F(Sharding, TheRanksTogetherGiveTheOneDeviceResult) {

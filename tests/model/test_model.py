@@ -198,6 +198,13 @@ def test_bad_input(target, action, error, message):
         action()
 
 
+def test_a_sharded_mode_trains_on_simulated_ranks():
+    context.set_auto_parallel_context(parallel_mode="semi_auto_parallel", device_num=2)
+    model = new_model()
+    model.train(1, points())
+    assert slope_of(model) == pytest.approx(slope_after(3))
+
+
 def test_a_dataset_helper_in_sink_mode_goes_on_where_the_last_epoch_ended():
     helper = DatasetHelper(points(), sink_size=2)
     epochs = [[x.asnumpy().tolist() for x, _ in helper] for _ in range(2)]

@@ -108,7 +108,7 @@ def test_a_gradient_has_its_inputs_dtype(dtype):
 
 def test_complex_gradients_say_that_they_are_not_implemented():
     with pytest.raises(NotImplementedError, match="SquareGrad: the gradient of a complex64"):
-        ops.grad(ops.square)(Tensor([1j]))
+        ops.grad(ops.square)(Tensor(np.complex64([1j])))
 
 
 @pytest.mark.parametrize("parallel_mode", ["semi_auto_parallel", "auto_parallel"])
