@@ -17,7 +17,6 @@ from mindspore.ops.operations._host import _HostPrimitive
 
 __all__ = [
     "Coalesce",
-    "ComputeAccidentalHits",
     "DynamicStitch",
     "MaskedSelect",
     "NonZero",
@@ -106,22 +105,3 @@ class Range(_HostPrimitive):
                 f"{self.name}: that gives {count} numbers; expected at most {self.maxlen}."
             )
         return apply("Range.counted", start, limit, delta, count)
-
-
-class ComputeAccidentalHits(_HostPrimitive):
-    """For each true class among the candidates: its row, its place there, and the lowest float."""
-
-    def __init__(self, num_true: int = 1) -> None:
-        super().__init__(num_true=num_true)
-        require_type(self.name, int, "an int", num_true=num_true)
-        require(self.name, num_true >= 1, "1 or more", num_true=num_true)
-
-    def __call__(self, true_classes: Tensor, sampled_candidates: Tensor) -> tuple[Tensor, ...]:
-        given = {"true_classes": true_classes, "sampled_candidates": sampled_candidates}
-        require_dtype(self.name, (mstype.int32, mstype.int64), "Int32 or Int64", **given)
-        fits = true_classes.shape[1:] == (self.num_true,) and sampled_candidates.ndim == 1
-        require(self.name, fits, f"shapes (N, {self.num_true}) and (M,)", **given)
-        hits = NonZero(transpose=True)(true_classes.expand_dims(2) == sampled_candidates)
-        rows, _, places = hits.astype(true_classes.dtype)
-        lowest = float(np.finfo(np.float32).min)
-        return rows, places, apply("Fill", mstype.float32, rows.shape, lowest)
