@@ -65,11 +65,13 @@ class SyncBatchNorm(_BatchNorm):
 
         own = apply("Stack", [mean, variance, mean.fill(x.size // self.num_features)])
         means, variances, counts = apply("Unstack", all_gather(own[None], members), axis=1)
-        shares = counts / counts.sum(0)
+        total = counts.sum(0)
+        shares = counts / total
         mean = (shares * means).sum(0)
         variance = (shares * (variances + apply("Square", means - mean))).sum(0)
 
-        for moving, latest in (self.moving_mean, mean), (self.moving_variance, variance):
+        unbiased = variance * total / apply("Maximum", total - 1, 1)
+        for moving, latest in (self.moving_mean, mean), (self.moving_variance, unbiased):
             moved = moving + self.momentum * (apply("StopGradient", latest) - moving)
             apply("Assign", moving, moved.astype(moving.dtype, copy=False))
         scale = self.gamma * apply("Rsqrt", variance + self.eps)
