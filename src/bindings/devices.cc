@@ -22,7 +22,10 @@ void bind_devices(nb::module_& module) {
   module.def("use_gpu", [](int ordinal) { use_backend(cuda::backend(ordinal)); });
   module.def("choose_later", [](const nb::callable& choose) {
     // Kept alive by its module: the engine must hold no reference when the interpreter ends.
-    choose_backend_later([function = nb::handle(choose)] { function(); });
+    choose_backend_later([function = nb::handle(choose)] {
+      const nb::gil_scoped_acquire locked;
+      function();
+    });
   });
   module.def(
       "synchronize", [] { current_backend().synchronize(); },

@@ -17,6 +17,10 @@ def test_version():
     assert command("--version").stdout == f"porcini {porcini.__version__}\n"
 
 
+def test_synchronize_may_be_what_starts_the_device():
+    assert python("-c", "import porcini; porcini.synchronize()").returncode == 0
+
+
 def test_run_behaves_as_python_does_with_numpys_old_names(tmp_path):
     (tmp_path / "neighbour.py").write_text("STATUS = 3")
     script = tmp_path / "old.py"
