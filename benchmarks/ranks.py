@@ -61,6 +61,7 @@ def be_a_rank(options: argparse.Namespace) -> None:
 
 def seconds_per_step(framework: str, ranks: int) -> float:
     settings = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "THP_MEM_ALLOC_ENABLE": "1"}
+    settings["PYTHONWARNINGS"] = "ignore:`broadcast_buffers`"
     with tempfile.TemporaryDirectory() as folder:
         command = [find_launcher(), "-n", str(ranks), sys.executable, "-m", "porcini", "run"]
         command += [__file__, *sys.argv[1:], "--be", framework, f"{folder}/meeting"]
