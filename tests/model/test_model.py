@@ -198,11 +198,12 @@ def test_bad_input(target, action, error, message):
         action()
 
 
-def test_a_sharded_mode_trains_on_simulated_ranks():
+@pytest.mark.filterwarnings("ignore:'device_num' is above 1")
+def test_two_simulated_ranks_each_add_the_batchs_gradient():
     context.set_auto_parallel_context(parallel_mode="semi_auto_parallel", device_num=2)
     model = new_model()
     model.train(1, points())
-    assert slope_of(model) == pytest.approx(slope_after(3))
+    assert slope_of(model) == pytest.approx(slope_after(3, [2 * RATE] * 3))
 
 
 def test_a_dataset_helper_in_sink_mode_goes_on_where_the_last_epoch_ended():
