@@ -83,11 +83,13 @@ Value Mover::fetch(Value tile, const Shape& shape, const Sharding& from,
   for (const int64_t peer : joined(from).peers_of(rank_)) {
     const Window given = overlap(wanted(peer), held);
     const Window taken = overlap(tile_of(shape, from, peer), block);
-    if (const int64_t count = element_count(given.shape); count > 0 && peer == rank_) {
+    const int64_t sent = element_count(given.shape);
+    if (sent > 0 && peer == rank_) {
       result = update_slice(result, taken, slice(tile, given));
       continue;
-    } else if (count > 0) {
-      sends.push_back({peer, count});
+    }
+    if (sent > 0) {
+      sends.push_back({peer, sent});
       leaving.push_back(flat(slice(tile, given)));
     }
     if (const int64_t count = element_count(taken.shape); count > 0) {

@@ -26,7 +26,8 @@ class Builder {
     for (int i = count - 1; i >= 0; --i) {
       if (!is_needed(i) || reads_in_place(code_[i])) continue;
       for (const int& arg : code_[i].args) {
-        const bool is_direct = &arg == &code_[i].args.back() && direct_indices(kernel, code_[i]);
+        const bool is_direct =
+            &arg == &code_[i].args.back() && direct_indices(kernel, code_[i]) != nullptr;
         const bool is_chained = schedule.stages[i] == Stage::chained;
         if (is_chained && is_read_in_place(code_[arg], column_axis())) continue;
         if (!is_direct) results_[arg].readers.push_back(i);

@@ -73,6 +73,7 @@ std::vector<double> sweep(const Dims& states, int64_t frames, bool merges_frames
       const bool stays = !is_label || merges_frames;
       const bool skips = is_label && s > 1 && (!merges_frames || states[s] != states[s - 2]);
       enters[(t + 1) * count + s] =
+          // NOLINTNEXTLINE(bugprone-narrowing-conversions): it mistakes an infinity for one.
           log_sum(stays ? here : never, previous, skips ? before_that : never);
       before_that = std::exchange(previous, here);
     }

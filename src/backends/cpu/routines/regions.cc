@@ -202,8 +202,9 @@ void pool(const Regions<T>& regions, const T* images, T* bins) {
 
 template <class T>
 void add_to_taps(T* images, const T* bin, const Taps<T>& taps, int64_t channels) {
-  for (const auto [at, weight] : taps) {
+  for (const auto [at, share] : taps) {
     T* const pixel = images + at;
+    const T weight = share;  // Clang's OpenMP cannot capture a structured binding.
 #pragma omp simd
     for (int64_t i = 0; i < channels; ++i) pixel[i] += weight * bin[i];
   }
