@@ -53,7 +53,7 @@ lint: module .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/python tools/check_layers.py
 	$(BIN)/python tools/write_reference.py --check
-	printf '%s\n' $(filter %.cc,$(CXX_FILES)) | xargs -P $$(nproc) -n 1 clang-tidy -p build/dev --quiet
+	$(BIN)/python tools/tidy.py build/dev
 
 format: module .venv/has-lint
 	$(BIN)/python tools/write_reference.py
