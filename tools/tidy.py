@@ -45,6 +45,8 @@ def batches_of(build: Path) -> list[Batch]:
         if "foreach_target.h" in (source := file.read_text()):  # It includes itself.
             batches.append(Batch([], [file]))
             continue
+        if file.is_relative_to(ROOT / "tests"):  # Each folder has headers of its own.
+            flags.append(f"-iquote{file.parent}")
         names = private_names(source)
         fits = (x for x in batches if x.flags == flags and len(x.files) < MOST_FILES)
         batch = next((x for x in fits if not x.names & names), None)
@@ -65,7 +67,7 @@ def check(build: Path, batch: Batch) -> str:
     if len(batch.files) > 1:
         joined = build / f"joined_{id(batch)}.cc"
         joined.write_text("".join(file.read_text() for file in batch.files))
-        found = findings(joined, "--", *batch.flags, *(f"-iquote{x.parent}" for x in batch.files))
+        found = findings(joined, "--", *batch.flags)
         joined.unlink()
         if not found:
             return ""

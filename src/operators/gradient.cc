@@ -54,6 +54,7 @@ OperatorInstance OperatorInstance::gradient(const Sequence& inputs,
     const size_t first_node = graph.nodes().size();
     const Values results = forward.apply(graph, inputs, operands);
     std::vector<Seed> seeds;
+    seeds.reserve(results.size());
     auto dy = all.begin();
     for (int i = 0; i < std::ssize(results); ++i) {
       seeds.push_back({results[i], activity.results[i] ? Gradient(*dy++) : Gradient(), known[i]});
