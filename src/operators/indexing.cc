@@ -77,6 +77,7 @@ Subscript strided_subscript(const Call& call, Value x) {
 
 void define_indexing(Registry& registry) {
   std::vector<Parameter> masks;
+  masks.reserve(std::size(mask_names));
   for (const char* name : mask_names) masks.push_back({name, Takes::integer, 0});
   const Parameter begin{"begin", Takes::integers};
   const Parameter end{"end", Takes::integers};
