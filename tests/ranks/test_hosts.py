@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -43,6 +44,11 @@ def hosts():
             ip("-n", name, "address", "add", f"{address}/24", "dev", "cable")
             for device in "lo", "cable":
                 ip("-n", name, "link", "set", device, "up")
+        # The kernel may take a second to report a link as running, and MPI ignores it till then.
+        deadline = time.monotonic() + 20
+        while not all("state UP" in ip("-n", name, "link", "show", "cable") for name in names):
+            assert time.monotonic() < deadline, "the cable did not come up"
+            time.sleep(0.05)
         yield names
 
 
