@@ -58,6 +58,9 @@ std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities) {
         return {through_float32(*operation, inputs)};
       }
     } else if (dynamic_cast<const Definition*>(node.primitive.get()) != nullptr) {
+      if (capabilities.adopt != nullptr) {
+        if (auto own = capabilities.adopt(node, inputs)) return *std::move(own);
+      }
       return library_or_definition(result, node, inputs, capabilities.library);
     }
     return replicate(result, node, inputs);

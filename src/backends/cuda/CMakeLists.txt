@@ -6,6 +6,8 @@ set(device_headers
     backends/cuda/device/halves.cuh
     backends/cuda/device/memory.cuh
     backends/cuda/device/sweep.cuh)
+file(GLOB routine_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src routines/device/*)
+list(APPEND device_headers ${routine_headers})
 
 set(entries "")
 foreach(name IN LISTS device_headers)
@@ -30,4 +32,6 @@ target_sources(
           source.cc
           structure.cc
           ${CMAKE_CURRENT_BINARY_DIR}/device_headers.cc)
+file(GLOB routines CONFIGURE_DEPENDS libraries/*.cc routines/*.cc)
+target_sources(porcini PRIVATE ${routines})
 target_link_libraries(porcini PRIVATE ${CMAKE_DL_LIBS})

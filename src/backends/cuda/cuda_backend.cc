@@ -6,10 +6,13 @@
 
 #include "backends/cuda/launcher.h"
 #include "backends/cuda/nccl.h"
+#include "backends/cuda/routines/routines.h"
 #include "core/error.h"
 
 namespace porcini::cuda {
 namespace {
+
+std::vector<std::string> paths_of(const std::string& name);
 
 /// The first to take more than 4 KiB of kernel parameters.
 constexpr Version oldest_driver{12, 1};
@@ -18,15 +21,18 @@ class CudaBackend final : public Backend {
  public:
   CudaBackend(const Driver& driver, const Compiler& compiler, const Card& card)
       : context_(driver, card),
-        modules_(context_, compiler, *compiler.target_for(card.architecture)) {}
+        modules_(context_, compiler, *compiler.target_for(card.architecture)),
+        routines_(modules_, paths_of) {}
 
   Device device() const override { return Device::cuda; }
-  Capabilities capabilities() const override { return {}; }
+  Capabilities capabilities() const override { return {.adopt = adopt_routine}; }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
     return make_launcher(kernel, modules_);
   }
-  std::unique_ptr<CompiledKernel> compile(const RoutineCall& /*call*/) override { return nullptr; }
+  std::unique_ptr<CompiledKernel> compile(const RoutineCall& call) override {
+    return routines_.compile(call);
+  }
   std::shared_ptr<Buffer> allocate(int64_t bytes) override { return context_.allocate(bytes); }
   void upload(std::byte* to, const std::byte* from_host, int64_t bytes) override {
     context_.upload(to, from_host, bytes);
@@ -41,6 +47,7 @@ class CudaBackend final : public Backend {
  private:
   Context context_;
   Modules modules_;
+  Routines routines_;
 };
 
 std::vector<std::string>& library_folders() {
