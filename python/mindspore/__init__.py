@@ -9,7 +9,6 @@ from mindspore import (
     communication,
     context,
     log,
-    mindrecord,
     nn,
     ops,
     parallel,
@@ -39,6 +38,6 @@ __version__ = "1.7.0"
 
 def __getattr__(name: str) -> ModuleType:
     """These are slow to import, so that waits for their first use."""
-    if name in ("dataset", "numpy"):
+    if name in ("dataset", "mindrecord", "numpy"):
         return importlib.import_module(f"mindspore.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

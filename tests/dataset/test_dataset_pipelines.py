@@ -199,7 +199,7 @@ BAD = [
     (lambda: numbers(sampler=ds.RandomSampler(), shuffle=True), RuntimeError, "'sampler'"),
     (lambda: ds.NumpySlicesDataset(([1], [1, 2])), ValueError, "expected one length"),
     (lambda: ds.config.set_prefetch_size(0), ValueError, "'prefetch_size' is 0"),
-    (lambda: ds.MindDataset("x"), NotImplementedError, "MindDataset is not implemented"),
+    (lambda: ds.OBSMindDataset("x"), NotImplementedError, "OBSMindDataset is not implemented"),
     (lambda: numbers().save("x"), NotImplementedError, "save is not implemented"),
     (lambda: numbers().map(abs, cache=1), NotImplementedError, "'cache' is not implemented"),
 ]

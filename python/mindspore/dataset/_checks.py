@@ -2,7 +2,9 @@
 
 import math
 import numbers
+import os
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from mindspore.common._checks import Checker
@@ -63,6 +65,19 @@ class Check(Checker):
         if not names or len(set(names)) < len(names):
             self.fail(name, value, "one or more names, all different")
         return names
+
+    def file(self, name: str, value: Any) -> Path:
+        return self._path(name, value, os.path.isfile, "a file that exists")
+
+    def folder(self, name: str, value: Any) -> Path:
+        return self._path(name, value, os.path.isdir, "a folder that exists")
+
+    def _path(self, name: str, value: Any, holds: Callable[[Any], bool], expected: str) -> Path:
+        if not isinstance(value, str | os.PathLike):
+            self.fail(name, value, "a path", TypeError)
+        if not holds(value):
+            self.fail(name, os.fspath(value), expected)
+        return Path(value).absolute()
 
     def shards(self, num_shards: Any, shard_id: Any) -> tuple[int, int]:
         if (num_shards is None) != (shard_id is None):

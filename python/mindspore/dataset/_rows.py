@@ -19,7 +19,7 @@ Column = Array | Sequence[Any]  # The values of several rows, stacked or apart.
 class FileBytes(np.ndarray[Any, np.dtype[np.uint8]]):
     """The contents of a file. They keep its path, so that a decoder's error can name it."""
 
-    path: Path | None
+    path: Path | str | None
 
     def __array_finalize__(self, obj: Any) -> None:
         self.path = getattr(obj, "path", None)
@@ -28,6 +28,13 @@ class FileBytes(np.ndarray[Any, np.dtype[np.uint8]]):
     def read(cls, path: Path) -> "FileBytes":
         contents = np.fromfile(path, np.uint8).view(cls)
         contents.path = path
+        return contents
+
+    @classmethod
+    def of(cls, data: bytes, place: str) -> "FileBytes":
+        """A file that is stored inside another."""
+        contents = as_array(data).view(cls)
+        contents.path = place
         return contents
 
 

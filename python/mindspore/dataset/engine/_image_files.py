@@ -106,7 +106,7 @@ class ImageFolder(Table):
             self._decode = importlib.import_module("mindspore.dataset.vision.c_transforms").Decode()
 
     def population(self) -> Population:
-        return Population(len(self._paths), self._labels)
+        return Population(len(self._paths), lambda _: self._labels)
 
     def row(self, index: int) -> Row:
         data = FileBytes.read(self._paths[index])

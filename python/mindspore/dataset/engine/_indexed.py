@@ -48,7 +48,7 @@ class ArrayTable(Table):
 
     def population(self) -> Population:
         arrays = self._load()
-        return Population(len(arrays[0]), arrays[1] if self._labelled else None)
+        return Population(len(arrays[0]), (lambda _: arrays[1]) if self._labelled else None)
 
     def row(self, index: int) -> Row:
         return tuple([array[index, ...].copy() for array in self._load()])

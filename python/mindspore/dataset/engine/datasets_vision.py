@@ -13,14 +13,6 @@ from mindspore.dataset.engine._workers import Workers
 from mindspore.dataset.engine.samplers import choose_sampler
 
 
-def _folder(check: Check, dataset_dir: Any) -> Path:
-    if not isinstance(dataset_dir, str | os.PathLike):
-        check.fail("dataset_dir", dataset_dir, "a path", TypeError)
-    if not os.path.isdir(dataset_dir):
-        check.fail("dataset_dir", os.fspath(dataset_dir), "a folder that exists")
-    return Path(dataset_dir).absolute()
-
-
 class _SmallImages(MappableDataset):
     """A dataset that fits in memory. `usage` is "train", "test", or by default "all"."""
 
@@ -42,7 +34,7 @@ class _SmallImages(MappableDataset):
         check = Check(self)
         check.unimplemented(cache=cache)
         check.workers(num_parallel_workers)
-        folder = _folder(check, dataset_dir)
+        folder = check.folder("dataset_dir", dataset_dir)
         usage = check.choice("usage", usage or "all", [*self._files, "all"])
         files = [name for part, name in self._files.items() if usage in (part, "all")]
         table = ArrayTable(self._columns, lambda: self._read(folder, files), labelled=True)
@@ -110,7 +102,7 @@ class ImageFolderDataset(MappableDataset):
         chosen = choose_sampler(check, sampler, num_samples, shuffle, num_shards, shard_id)
         workers = Workers.for_built_in(check.workers(num_parallel_workers))
         table = _image_files.ImageFolder(
-            _folder(check, dataset_dir),
+            check.folder("dataset_dir", dataset_dir),
             check.sequence("extensions", extensions or []),
             check.instance("class_indexing", class_indexing or {}, dict),
             check.instance("decode", decode, bool),

@@ -17,7 +17,14 @@ class Population:
     """What a sampler draws from. Only some sources know their rows' labels without reading them."""
 
     size: int
-    labels: Array | None = None
+    labels: Callable[[str], Array] | None = None  # Given the name of their column.
+    shards_in_runs: bool = False
+
+    def subset(self, rows: Array) -> "Population":
+        labels = self.labels
+        return Population(
+            len(rows), labels and (lambda name: labels(name)[rows]), self.shards_in_runs
+        )
 
 
 class BuiltinSampler:
@@ -45,7 +52,7 @@ class BuiltinSampler:
         if self.child_sampler is None:
             return self._checked(self._draw(rows, epoch)[: self.num_samples or None], rows.size)
         pool = self.child_sampler._indices(rows, epoch.repetition(1))
-        rows = Population(len(pool), None if rows.labels is None else rows.labels[pool])
+        rows = rows.subset(pool)
         drawn = self._draw(rows, epoch)[: self.num_samples or None]
         return pool[self._checked(drawn, rows.size)]
 
@@ -110,7 +117,7 @@ class RandomSampler(BuiltinSampler):
 
 
 class DistributedSampler(BuiltinSampler):
-    """Deals the rows out to `num_shards` shards in turn.
+    """Deals the rows out to `num_shards` shards in turn, or those of MindRecord files in runs.
 
     By default the deal wraps round until all shards are equal. With an `offset`, it starts at that
     shard and gives out each row once.
@@ -134,7 +141,10 @@ class DistributedSampler(BuiltinSampler):
         order = epoch.shard_order().permutation(rows.size) if self.shuffle else np.arange(rows.size)
         if self.offset < 0:
             order = np.resize(order, rows.size + -rows.size % self.num_shards)
-        return order[(self.shard_id - max(self.offset, 0)) % self.num_shards :: self.num_shards]
+        turn = (self.shard_id - max(self.offset, 0)) % self.num_shards
+        if rows.shards_in_runs:
+            return np.array_split(order, self.num_shards)[turn]
+        return order[turn :: self.num_shards]
 
 
 class SubsetSampler(BuiltinSampler):
@@ -193,6 +203,7 @@ class PKSampler(BuiltinSampler):
         check.unimplemented(num_class=num_class)
         self.num_val = check.integer("num_val", num_val, 1)
         self.shuffle = check.instance("shuffle", shuffle, bool)
+        self.class_column = check.instance("class_column", class_column, str)
 
     def _draw(self, rows: Population, epoch: Epoch) -> Array:
         if rows.labels is None:
@@ -200,7 +211,8 @@ class PKSampler(BuiltinSampler):
         arrange: Callable[[Array], Array] = np.asarray
         if self.shuffle:
             arrange = epoch.order(0).permutation
-        classes = (np.flatnonzero(rows.labels == label) for label in np.unique(rows.labels))
+        labels = rows.labels(self.class_column)
+        classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
         return arrange(np.concatenate([np.resize(arrange(each), self.num_val) for each in classes]))
 
 

@@ -1,0 +1,120 @@
+"""Sources that read files of records."""
+
+import bisect
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mindspore.dataset._checks import Check
+from mindspore.dataset._rows import Array, FileBytes, Row, as_array
+from mindspore.dataset.engine._epoch import Epoch
+from mindspore.dataset.engine._indexed import MappableDataset, Sampled, Table
+from mindspore.dataset.engine._workers import Workers
+from mindspore.dataset.engine.datasets_text import Shuffle, _Files
+from mindspore.dataset.engine.samplers import BuiltinSampler, Population, choose_sampler
+from mindspore.mindrecord._shard import Shard, open_shards
+from mindspore.mindrecord.filereader import chosen_fields
+
+
+class _MindRecords(Table):
+    """The rows of each file in turn, and then `padding` copies of `sample`."""
+
+    def __init__(
+        self, shards: list[Shard], columns: list[str], sample: Mapping[str, Any], padding: int
+    ) -> None:
+        self.columns, self._shards = columns, shards
+        self._fields = shards[0].layout.schema.fields
+        self.starts = [0, *itertools.accumulate([*(shard.rows for shard in shards), padding])]
+        self._sample = {name: self._fields[name].checked(value) for name, value in sample.items()}
+
+    def population(self) -> Population:
+        return Population(self.starts[-1], self._labels, shards_in_runs=True)
+
+    def _labels(self, name: str) -> Array:
+        chosen_fields(Check("PKSampler"), "class_column", [name], self._shards[0])
+        rows = (shard.read(row, [name]) for shard in self._shards for row in range(shard.rows))
+        return np.array([row[name] for row in rows])
+
+    def row(self, index: int) -> Row:
+        number = bisect.bisect_right(self.starts, index) - 1
+        if number == len(self._shards):
+            return tuple(self._array(name, self._sample[name], "").copy() for name in self.columns)
+        shard, row = self._shards[number], index - self.starts[number]
+        values, place = shard.read(row, self.columns), f"{shard.path}, row {row}"
+        return tuple(self._array(name, value, place) for name, value in values.items())
+
+    def _array(self, name: str, value: Any, place: str) -> Array:
+        if isinstance(value, bytes):
+            return FileBytes.of(value, place)
+        return (
+            as_array(value)
+            if isinstance(value, str)
+            else np.asarray(value, self._fields[name].type)
+        )
+
+
+class _ShuffleOfFiles(BuiltinSampler):
+    """Shuffles the files, or the rows in each. The shards of a job agree on the order."""
+
+    def __init__(self, starts: Sequence[int], kind: Shuffle, sharded: bool) -> None:
+        self._starts, self._kind, self._sharded = starts, kind, sharded
+
+    def _draw(self, rows: Population, epoch: Epoch) -> Array:
+        random = epoch.shard_order() if self._sharded else epoch.order(0)
+        files = list(itertools.starmap(np.arange, itertools.pairwise(self._starts)))
+        for each in [files] if self._kind == Shuffle.FILES else files:
+            random.shuffle(each)
+        return np.concatenate(files)
+
+
+class MindDataset(MappableDataset):
+    """The MindRecord files in a list, or all that were written together with a single one.
+
+    `num_padded` copies of `padded_sample` follow the rows, so that they divide evenly into shards.
+    `dataset_file` is the older name of `dataset_files`.
+    """
+
+    def __init__(
+        self,
+        dataset_files: _Files | None = None,
+        columns_list: Sequence[str] | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | Shuffle | None = None,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        sampler: Any = None,
+        padded_sample: Mapping[str, Any] | None = None,
+        num_padded: int | None = None,
+        num_samples: int | None = None,
+        cache: Any = None,
+        *,
+        dataset_file: _Files | None = None,
+    ) -> None:
+        check = Check(self)
+        check.unimplemented(cache=cache)
+        check.workers(num_parallel_workers)
+        files = dataset_file if dataset_files is None else dataset_files
+        for each in (files if isinstance(files, list | tuple) else None) or [files]:
+            check.file("dataset_files", each)
+        shards = open_shards(files)
+        columns = chosen_fields(check, "columns_list", columns_list, shards[0])
+        padding, sample = check.count("num_padded", num_padded) or 0, {}
+        if (padded_sample is None) != (num_padded is None) and (padding or padded_sample):
+            raise RuntimeError("MindDataset: expected 'padded_sample' and 'num_padded' together.")
+        if padded_sample is not None:
+            if not check.instance("padded_sample", padded_sample, dict).keys() >= set(columns):
+                check.fail("padded_sample", padded_sample, f"a value for each of {columns}")
+            sample = {name: padded_sample[name] for name in columns}
+        table = _MindRecords(shards, columns, sample, padding)
+        count = check.shards(num_shards, shard_id)[0]
+        if padding and table.starts[-1] % count:
+            expected = f"a number that makes {table.starts[-2]} rows a multiple of {count}"
+            check.fail("num_padded", num_padded, expected, RuntimeError)
+        by_files = shuffle in (Shuffle.FILES, Shuffle.INFILE)
+        mixes = shuffle == Shuffle.GLOBAL if isinstance(shuffle, Shuffle) else shuffle
+        chosen = choose_sampler(check, sampler, num_samples, mixes, num_shards, shard_id)
+        if by_files:
+            chosen.add_child(_ShuffleOfFiles(table.starts, Shuffle(shuffle), count > 1))
+        super().__init__(Sampled(check.subject, table, chosen, Workers()))
