@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bindings/bindings.h"
+#include "bindings/interpreter.h"
 #include "core/error.h"
 #include "runtime/tape.h"
 #include "runtime/trace.h"
@@ -30,7 +31,7 @@ void call_back(const nb::callable& function, const Types& inputs, const Types& r
     operands.emplace_back(copy);
   }
   Tensors found;
-  Tape::hide([&] { found = nb::cast<Tensors>(function(to_python(operands))); });
+  Tape::hide([&] { found = nb::cast<Tensors>(call_python(function, to_python(operands))); });
   if (!std::ranges::equal(found, results, {}, &Tensor::type)) {
     fail(ErrorKind::runtime, "a callback returned other types than it was traced with.");
   }

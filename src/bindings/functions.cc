@@ -3,6 +3,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings/bindings.h"
+#include "bindings/interpreter.h"
 #include "core/error.h"
 #include "core/scoped.h"
 #include "runtime/precision.h"
@@ -21,7 +22,8 @@ std::optional<std::shared_ptr<Function>> trace_function(const nb::callable& body
   Trace trace([&] { return nb::cast<std::string>(locate()); }, &walk);
   Tensors arguments;
   for (const Tensor& each : walk.arguments()) arguments.push_back(trace.add_argument(each.type()));
-  const auto [results, ending] = nb::cast<std::pair<Tensors, int>>(body(to_python(arguments)));
+  const auto [results, ending] =
+      nb::cast<std::pair<Tensors, int>>(call_python(body, to_python(arguments)));
   return trace.finish(results, ending);
 }
 

@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu_backend.h"
 #include "bindings/bindings.h"
+#include "bindings/interpreter.h"
 #include "core/error.h"
 
 namespace porcini::bindings {
@@ -27,17 +28,13 @@ void bind_errors(nb::module_& module) {
       PyExc_BaseException, nullptr);
   module.attr("TracedValueError") = nb::handle(traced_value_error);
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    halt_if_left_behind();
     try {
       std::rethrow_exception(thrown);
     } catch (const Error&) {
       raise_current_exception();
     }
   });
-}
-
-void without_interpreter_lock(const std::function<void()>& work) {
-  const nb::gil_scoped_release unlocked;
-  work();
 }
 
 }  // namespace
@@ -64,7 +61,7 @@ NB_MODULE(_core, module) {
   module.doc() = "Porcini's engine. Programs use it through `mindspore` and `porcini`.";
   nb::set_leak_warnings(false);  // The surface's classes live as long as the process.
   use_backend(cpu::backend());
-  wrap_long_work(without_interpreter_lock);
+  share_the_interpreter();
   bind_errors(module);
   bind_tensor(module);
   bind_operators(module);

@@ -1,4 +1,5 @@
 #include "bindings/bindings.h"
+#include "bindings/interpreter.h"
 #include "runtime/tape.h"
 
 namespace porcini::bindings {
@@ -37,7 +38,7 @@ void bind_tapes(nb::module_& module) {
       [](const Tensors& inputs, const Tensors& results, const nb::callable& pullback) {
         Tape::record_step(inputs, results,
                           [pullback](const Tape::Gradients& seeds, const auto& /*wanted*/) {
-                            return nb::cast<Tape::Gradients>(pullback(to_list(seeds)));
+                            return nb::cast<Tape::Gradients>(call_python(pullback, to_list(seeds)));
                           });
       },
       "Records that the second came from the first. The last maps lists of gradients back.");

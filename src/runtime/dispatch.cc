@@ -10,6 +10,7 @@
 #include "runtime/rollback.h"
 #include "runtime/tape.h"
 #include "runtime/trace.h"
+#include "runtime/watch.h"
 
 namespace porcini {
 namespace {
@@ -104,10 +105,7 @@ Arrays run_now(const OperatorInstance& op, const Inputs& inputs, const Tensors& 
   return blaming(op.name(), [&] { return is_profiling() ? profile_call(op.name(), run) : run(); });
 }
 
-/// The results, and then the targets' new values.
-Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
-  if (joins_trace(op, inputs)) return Trace::running()->record(op, inputs, targets);
-
+Tensors run_and_assign(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
   std::ranges::for_each(targets, note_write);
   const bool in_place = op.definition().assigns_in_place && !targets.empty();
   if (in_place) detach_views_of(targets[0], inputs);
@@ -123,6 +121,13 @@ Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Ten
   auto value = results.end() - std::ssize(targets);
   for (const Tensor& target : targets) target.assign(*value++);
   return results;
+}
+
+/// The results, and then the targets' new values.
+Tensors run_or_trace(const OperatorInstance& op, const Inputs& inputs, const Tensors& targets) {
+  if (joins_trace(op, inputs)) return Trace::running()->record(op, inputs, targets);
+  const auto run = [&] { return run_and_assign(op, inputs, targets); };
+  return is_watching() ? watch_call(op, inputs, run) : run();
 }
 
 }  // namespace

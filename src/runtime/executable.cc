@@ -1,12 +1,15 @@
 #include "runtime/executable.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <memory_resource>
 
 #include "core/bounded_cache.h"
-#include "core/text.h"
+#include "core/error.h"
 #include "runtime/communicator.h"
 #include "runtime/hosted.h"
+#include "runtime/interruption.h"
 #include "runtime/looping.h"
 #include "runtime/profile.h"
 #include "transforms/loop.h"
@@ -22,8 +25,14 @@ struct Prepared {
   std::string stamp;
   Arrays arrays;
 };
-BoundedCache<std::shared_ptr<const Prepared>>& prepared() {
-  static auto* const cache = new BoundedCache<std::shared_ptr<const Prepared>>(8);
+using PreparedCache = BoundedCache<std::shared_ptr<const Prepared>>;
+PreparedCache* new_prepared_cache() { return new PreparedCache(8); }
+
+/// A forked child starts afresh, since another thread may have held the lock.
+PreparedCache& prepared() {
+  static PreparedCache* cache = new_prepared_cache();
+  [[maybe_unused]] static const int fork_hook =
+      pthread_atfork(nullptr, nullptr, [] { cache = new_prepared_cache(); });
   return *cache;
 }
 
@@ -44,6 +53,14 @@ std::unique_ptr<CompiledKernel> compile(Backend& backend, const RoutineCall& cal
   if (call.as<Loop>() != nullptr) return compile_loop(backend, call);
   auto own = backend.compile(call);
   return own ? std::move(own) : on_the_host(backend, call);
+}
+
+/// Throws the error that is being handled again, as one of the last call that `step` serves.
+[[noreturn]] void blame(const Program::Step& step, const Error& error) {
+  if (step.origins.empty()) throw;
+  const Origin& call = *step.origins.back();
+  fail(error.kind(), call.location, call.location.empty() ? "" : ": ", call.name, ": ",
+       error.what());
 }
 
 }  // namespace
@@ -120,20 +137,25 @@ void Executable::run_steps(Memory& memory, const Scalar* numbers) const {
   Transfers transfers(backend_);
   for (size_t i = 0; i < kernels_.size(); ++i) {
     const Program::Step& step = program_.steps[i];
-    memory.provide_for(i);
-    transfers.make_way_for(step);
-    const auto run = [&] {
-      if (kernels_[i]) return kernels_[i]->run(addresses, numbers);
-      transfers.start(std::get<RoutineCall>(step.work), addresses, memory.buffers);
-    };
-    if (is_profiling()) {
-      profile_step(step, [&] {
+    if (between_steps != nullptr && i <= program_.commit) between_steps();
+    try {
+      memory.provide_for(i);
+      transfers.make_way_for(step);
+      const auto run = [&] {
+        if (kernels_[i]) return kernels_[i]->run(addresses, numbers);
+        transfers.start(std::get<RoutineCall>(step.work), addresses, memory.buffers);
+      };
+      if (is_profiling()) {
+        profile_step(step, [&] {
+          run();
+          transfers.finish();
+          backend_.synchronize();
+        });
+      } else {
         run();
-        transfers.finish();
-        backend_.synchronize();
-      });
-    } else {
-      run();
+      }
+    } catch (const Error& error) {
+      blame(step, error);
     }
     for (const int slot : step.release) memory.buffers[slot].reset();
   }
