@@ -25,7 +25,8 @@ def ctc(labels, frames=2, **options):
     ],
 )
 def test_ctc_names_what_is_out_of_range(runner, labels, frames, message):
-    with pytest.raises(ValueError, match=f"^CTCLoss: {message}"):
+    place = r"\S+\.py:\d+: " if runner is compiled else ""
+    with pytest.raises(ValueError, match=f"^{place}CTCLoss: {message}"):
         runner(*ctc(labels, frames))
 
 

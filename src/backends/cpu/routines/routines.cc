@@ -38,7 +38,7 @@ Runner find_runner(const RoutineCall& call) {
 class CompiledRoutine final : public CompiledKernel {
  public:
   explicit CompiledRoutine(const RoutineCall& call)
-      : runner_(find_runner(call)), origin_(call.origin), operands_(call.inputs) {
+      : runner_(find_runner(call)), operands_(call.inputs) {
     operands_.insert(operands_.end(), call.results.begin(), call.results.end());
   }
 
@@ -46,13 +46,11 @@ class CompiledRoutine final : public CompiledKernel {
     std::vector<std::byte*> addresses;
     addresses.reserve(operands_.size());
     for (const RoutineCall::Operand& each : operands_) addresses.push_back(each.address(slots));
-    const auto run = [&] { runner_({addresses}); };
-    origin_ ? blaming(origin_->name, run) : run();
+    runner_({addresses});
   }
 
  private:
   Runner runner_;
-  std::shared_ptr<const Origin> origin_;
   std::vector<RoutineCall::Operand> operands_;
 };
 
