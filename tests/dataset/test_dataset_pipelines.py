@@ -200,8 +200,12 @@ BAD = [
     (lambda: ds.NumpySlicesDataset(([1], [1, 2])), ValueError, "expected one length"),
     (lambda: ds.config.set_prefetch_size(0), ValueError, "'prefetch_size' is 0"),
     (lambda: ds.OBSMindDataset("x"), NotImplementedError, "OBSMindDataset is not implemented"),
-    (lambda: numbers().save("x"), NotImplementedError, "save is not implemented"),
-    (lambda: numbers().map(abs, cache=1), NotImplementedError, "'cache' is not implemented"),
+    (lambda: numbers().flat_map(list), NotImplementedError, "flat_map is not implemented"),
+    (
+        lambda: numbers().map(abs, callbacks=1),
+        NotImplementedError,
+        "'callbacks' is not implemented",
+    ),
 ]
 
 

@@ -207,7 +207,7 @@ def test_shards_of_text_files_are_equal_and_cover_them(tmp_path, shuffle):
         (b"a,b\n1.5,2\n", "data.csv:2 has '1.5' in column 'a'; expected int32"),
         (b"a,b\n1,9999999999\n", "data.csv:2 has '9999999999'"),
         (b'a,b\n1,"2\n', "data.csv:2 is not valid CSV"),
-        ("a,b\n".encode("utf-16"), "data.csv has the byte 0xff; expected text in UTF-8"),
+        ("a,b\n".encode("utf-16"), "data.csv: it has the byte 0xff; expected text in UTF-8"),
     ],
 )
 def test_a_bad_csv_line_is_named(tmp_path, contents, message):

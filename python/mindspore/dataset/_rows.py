@@ -15,6 +15,8 @@ Array = NDArray[Any]
 Row = tuple[Array, ...]
 Column = Array | Sequence[Any]  # The values of several rows, stacked or apart.
 
+HIDDEN = "_meta-"  # Iterators leave out the columns whose names start so.
+
 
 class FileBytes(np.ndarray[Any, np.dtype[np.uint8]]):
     """The contents of a file. They keep its path, so that a decoder's error can name it."""
@@ -44,7 +46,7 @@ def as_array(value: Any) -> Array:
         return np.frombuffer(bytearray(value), np.uint8)
     array: Array = np.asanyarray(value)
     if array.dtype.kind == "U":
-        return np.asarray(np.char.encode(array, "utf-8"))
+        return np.array([each.encode() for each in array.flat], "S").reshape(array.shape)
     if array.dtype.kind == "O":
         raise TypeError(f"got {reprlib.repr(value)}; expected numbers, text or an array of them.")
     return array

@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 Records = tuple[bytes, bytes]
 
 _NUMBERS = ("int32", "int64", "float32", "float64")
-_PYTHON_TYPES: Mapping[str, Any] = {
-    "int": numbers.Integral,
-    "float": numbers.Real,
-    "string": str,
-    "bytes": bytes | bytearray,
+_PYTHON_TYPES: Mapping[str, tuple[type, Any]] = {  # What a value becomes, and what it may be.
+    "int": (int, int | np.integer),
+    "float": (float, int | float | np.integer | np.floating),
+    "string": (str, str),
+    "bytes": (bytes, bytes | bytearray),
 }
+_BOUNDS = {"int32": 1 << 31, "int64": 1 << 63}
 _CODE_SHIFTS = np.array([6, 4, 2, 0], np.uint8)
 
 
@@ -36,12 +37,15 @@ def _compressed(array: NDArray[Any]) -> bytes:
     return b"".join([len(values).to_bytes(4, "big"), widths.tobytes(), digits.tobytes()])
 
 
-def _decompressed(data: memoryview) -> NDArray[np.int64]:
+def _decompressed(data: memoryview) -> NDArray[Any]:
     count = int.from_bytes(data[:4], "big")
     widths = np.frombuffer(data, np.uint8, -(-count // 4), 4)
+    stored = np.frombuffer(data, np.int8, offset=4 + len(widths))
+    if len(stored) == count:
+        return stored
     codes = (widths[:, None] >> _CODE_SHIFTS & 3).ravel()[:count]
-    digits, stored = np.zeros((count, 8), np.uint8), np.frombuffer(data, np.uint8)
-    digits[_used_bytes(codes)] = stored[4 + len(widths) :]
+    digits = np.zeros((count, 8), np.uint8)
+    digits[_used_bytes(codes)] = stored
     spare = 64 - (8 << codes)
     return np.asarray(digits.view("<i8").ravel() << spare >> spare)
 
@@ -85,22 +89,30 @@ class Field:
     def checked(self, value: Any) -> Any:
         """The value as a reader gets it: a Python number, str, bytes or an array."""
         try:
-            if self.shape is None and not isinstance(value, _PYTHON_TYPES[self.kind]):
-                raise TypeError
-            if self.type not in _NUMBERS:
-                return bytes(value) if self.in_blob else value
-            given = np.asarray(value).reshape(self.shape or ())
-            with np.errstate(all="ignore"):
-                array = given.astype(self.type, casting="unsafe" if self.in_blob else "same_kind")
-            fits = self.kind == "float" or (array == np.trunc(given)).all()
-            if given.dtype.kind not in "biuf" or not fits:
-                raise ValueError
-            return array if self.in_blob else given.astype(self.kind).item()
+            return self._scalar(value) if self.shape is None else self._array(value, self.shape)
         except (TypeError, ValueError, OverflowError):
             given_as = f"{value.dtype} {value.shape}" if hasattr(value, "dtype") else None
             raise ValueError(
                 f"{self.name!r} is {given_as or reprlib.repr(value)}; expected {self.entry()}."
             ) from None
+
+    def _scalar(self, value: Any) -> Any:
+        made, accepted = _PYTHON_TYPES[self.kind]
+        if not isinstance(value, accepted):
+            raise TypeError
+        if made is int and not -(bound := _BOUNDS[self.type]) <= int(value) < bound:
+            raise OverflowError
+        return made(value)
+
+    def _array(self, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+        given = np.asarray(value).reshape(shape)
+        with np.errstate(all="ignore"):
+            array = given.astype(self.type)
+        if given.dtype.kind not in "biuf":
+            raise TypeError
+        if self.kind == "int" and (array != np.trunc(given)).any():
+            raise OverflowError
+        return array
 
 
 class Schema:

@@ -14,6 +14,7 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
+from mindspore._reading import Reading
 from mindspore.mindrecord._schema import Records, Schema
 
 PREFIX = 8  # The bytes of the length that opens the header and each record.
@@ -27,7 +28,6 @@ _PLACES = [
 ]
 _PLACE = np.dtype([("start", np.int64), ("size", np.uint32)])
 _SQL_TYPES = {"int": "INTEGER", "float": "NUMERIC", "string": "TEXT"}
-_FAULTS = (OSError, ValueError, TypeError, LookupError, OverflowError, RecursionError)
 
 
 def index_of(path: Path) -> Path:
@@ -36,16 +36,6 @@ def index_of(path: Path) -> Path:
 
 def prefixed(record: bytes) -> bytes:
     return len(record).to_bytes(PREFIX, "little") + record
-
-
-@contextlib.contextmanager
-def _reading(what: object) -> Iterator[None]:
-    try:
-        yield
-    except (*_FAULTS, sqlite3.Error, msgpack.UnpackException) as error:
-        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        cause = f"it lacks {cause}" if isinstance(error, KeyError) else cause.rstrip(".")
-        raise RuntimeError(f"cannot read {what}: {cause}.") from None
 
 
 def _within(name: str, value: Any, allowed: range) -> int:
@@ -105,7 +95,7 @@ class Shard:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with _reading(path), path.open("rb") as file:
+        with Reading(path), path.open("rb") as file:
             self._size = os.fstat(file.fileno()).st_size
             length = int.from_bytes(file.read(PREFIX), "little")
             if not 0 < length <= min(self._size - PREFIX, HEADER_SIZES[-1]):
@@ -133,7 +123,7 @@ class Shard:
     @contextlib.contextmanager
     def _index(self) -> Iterator[sqlite3.Connection]:
         path = index_of(self.path)
-        with _reading(f"the index {path}"):
+        with Reading(f"the index {path}"):
             path.stat()
             uri = f"{path.as_uri()}?mode=ro&immutable=1"
             with contextlib.closing(sqlite3.connect(uri, uri=True)) as index:
@@ -160,7 +150,7 @@ class Shard:
 
     def records(self, row: int, wanted: tuple[bool, bool] = (True, True)) -> Records:
         places = self._places[row].tolist()
-        with _reading(f"row {row} of {self.path}"), self.path.open("rb", buffering=0) as file:
+        with Reading(f"row {row} of {self.path}"), self.path.open("rb", buffering=0) as file:
             raw, blob = (
                 self._record(file, *place) if needed else b""
                 for place, needed in zip(places, wanted, strict=True)
@@ -181,7 +171,7 @@ class Shard:
         schema = self.layout.schema
         in_blob = [schema.fields[name].in_blob for name in names]
         records = self.records(row, (not all(in_blob), any(in_blob)))
-        with _reading(f"row {row} of {self.path}"):
+        with Reading(f"row {row} of {self.path}"):
             return schema.decode(*records, names)
 
 

@@ -1,5 +1,6 @@
 """The stage that stacks rows into batches."""
 
+import bisect
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -41,6 +42,17 @@ def _padded_alike(values: Sequence[Array], padding: Padding) -> list[Array]:
             for extent, most in itertools.zip_longest(shape, largest[: len(shape)], fillvalue=0)
         )
     return [padded(each, largest, fill) for each in values]
+
+
+def _stack(name: str, values: Sequence[Array], padding: Padding | None) -> Array:
+    if padding:
+        values = _padded_alike(values, padding)
+    if len(shapes := {each.shape for each in values}) > 1:
+        raise ValueError(
+            f"column {name!r} has rows of shapes {sorted(shapes)}; expected one shape, or "
+            "'pad_info'."
+        )
+    return np.array(values)
 
 
 @dataclasses.dataclass(eq=False)
@@ -90,14 +102,49 @@ class Batch(Stage):
                 results = as_tuple(function(*rewrite.arguments(columns), info))
                 check_width(results, rewrite.outputs)
                 columns = rewrite.merge(columns, [list(map(as_array, each)) for each in results])
-            return [tuple(map(self._stack, self.columns, columns))]
+            return [tuple(map(_stack, self.columns, columns, map(self.paddings.get, self.columns)))]
 
-    def _stack(self, name: str, values: list[Array]) -> Array:
-        if name in self.paddings:
-            values = _padded_alike(values, self.paddings[name])
-        if len(shapes := {each.shape for each in values}) > 1:
+
+@dataclasses.dataclass(eq=False)
+class Buckets(Stage):
+    """Sorts rows by length into buckets, and pads and stacks a bucket's rows when it is full."""
+
+    source: Stage
+    length: Callable[[Row], int]
+    boundaries: Sequence[int]
+    sizes: Sequence[int]
+    paddings: Mapping[str, Padding]
+    pad_to_boundary: bool
+    drop_remainder: bool
+
+    def __post_init__(self) -> None:
+        super().__init__(self.source)
+        self.positions("bucket_batch_by_length", list(self.paddings))
+
+    def rows(self, epoch: Epoch) -> Rows:
+        buckets: list[list[Row]] = [[] for _ in self.sizes]
+        for row in epoch.read(self.source):
+            with blaming("bucket_batch_by_length"):
+                number = bisect.bisect_right(self.boundaries, int(self.length(row)))
+            buckets[number].append(row)
+            if len(buckets[number]) == self.sizes[number]:
+                yield self._collate(number, buckets[number])
+                buckets[number] = []
+        if not self.drop_remainder:
+            yield from (self._collate(number, rows) for number, rows in enumerate(buckets) if rows)
+
+    def _collate(self, number: int, group: list[Row]) -> Row:
+        with blaming("bucket_batch_by_length"):
+            paddings = [self._padding(number, name) for name in self.columns]
+            return tuple(map(_stack, self.columns, zip(*group, strict=True), paddings))
+
+    def _padding(self, number: int, name: str) -> Padding:
+        shape, fill = self.paddings.get(name, (None, None))
+        if not self.pad_to_boundary or shape is None or None not in shape:
+            return shape, fill
+        if number == len(self.boundaries):
             raise ValueError(
-                f"column {name!r} has rows of shapes {sorted(shapes)}; expected one shape, or "
-                "'pad_info'."
+                f"a row has a length of {self.boundaries[-1]} or more; expected less, to pad it to "
+                "a boundary."
             )
-        return np.array(values)
+        return [self.boundaries[number] - 1 if each is None else each for each in shape], fill

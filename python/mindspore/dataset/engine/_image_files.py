@@ -1,21 +1,25 @@
 """The files of the image datasets: MNIST's, CIFAR's, and folders of pictures."""
 
 import gzip
-import importlib
 import math
+import re
 import struct
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from mindspore._reading import Reading
 from mindspore.dataset._rows import Array, FileBytes, Row
 from mindspore.dataset.engine._indexed import Table
 from mindspore.dataset.engine.samplers import Population
+from porcini._caller import warn
 
 _IDX_UNSIGNED_BYTES = 0x800
 _CIFAR_PLANES = (3, 32, 32)
+_IMAGE_SUFFIX = re.compile(r"\.(jpe?g|jp2|png|bmp|gif|tiff?|webp|p[bgp]m)", re.IGNORECASE)
+_IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"BM", b"GIF8", b"II*\0", b"MM\0*")
 
 
 def _matching(subject: str, folder: Path, patterns: Sequence[str]) -> list[Path]:
@@ -24,20 +28,20 @@ def _matching(subject: str, folder: Path, patterns: Sequence[str]) -> list[Path]
     return paths
 
 
-def _read_idx(subject: str, path: Path, rank: int) -> Array:
-    header = struct.Struct(f">{1 + rank}I")
-    try:
-        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        magic, *shape = header.unpack_from(data)
-    except (OSError, EOFError, zlib.error, struct.error) as error:
-        raise RuntimeError(f"{subject}: cannot read {path}: {error}") from error
-    if magic != _IDX_UNSIGNED_BYTES + rank:
-        raise RuntimeError(
-            f"{subject}: {path} starts with {magic:#x}; expected {_IDX_UNSIGNED_BYTES + rank:#x}."
-        )
-    if len(data) != (expected := header.size + math.prod(shape)):
-        raise RuntimeError(f"{subject}: {path} holds {len(data)} bytes; expected {expected}.")
-    return np.frombuffer(data, np.uint8, offset=header.size).reshape(shape)
+def _read_idx(path: Path, rank: int) -> Array:
+    header, magic = struct.Struct(f">{1 + rank}I"), _IDX_UNSIGNED_BYTES + rank
+    with Reading(path), gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        found, *shape = header.unpack(file.read(header.size).ljust(header.size, b"\0"))
+        if found != magic:
+            raise ValueError(f"it starts with {found:#x}; expected {magic:#x}")
+        # In pieces, so that neither the header nor the compression can claim memory on its own.
+        data, size = bytearray(), math.prod(shape)
+        while len(data) <= size and (piece := file.read(1 << 20)):
+            data += piece
+        if len(data) != size or not size:
+            held = len(data) if len(data) <= size else f"over {size}"
+            raise ValueError(f"it holds {held} values; expected the shape {shape}, and not empty")
+    return np.frombuffer(data, np.uint8).reshape(shape)
 
 
 def read_mnist(subject: str, folder: Path, prefixes: Sequence[str]) -> list[Array]:
@@ -50,12 +54,14 @@ def read_mnist(subject: str, folder: Path, prefixes: Sequence[str]) -> list[Arra
     for prefix, path in sorted(parts.items()):
         names = [f"{prefix}-labels?idx1-ubyte{suffix}" for suffix in ("", ".gz")]
         label_path = _matching(subject, folder, names)[0]
-        images.append(_read_idx(subject, path, 3))
-        labels.append(_read_idx(subject, label_path, 1))
+        images.append(_read_idx(path, 3))
+        labels.append(_read_idx(label_path, 1))
         if len(labels[-1]) != len(images[-1]):
             raise RuntimeError(
                 f"{subject}: {label_path} has {len(labels[-1])} labels; expected {len(images[-1])}."
             )
+        if (shape := images[-1].shape[1:]) != (expected := images[0].shape[1:]):
+            raise RuntimeError(f"{subject}: {path} has images of {shape}; expected {expected}.")
     return [np.concatenate(images)[..., None], np.concatenate(labels).astype(np.uint32)]
 
 
@@ -73,41 +79,71 @@ def read_cifar(subject: str, folder: Path, patterns: Sequence[str], labels: int)
     return [images, *records["labels"].T.astype(np.uint32)]
 
 
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+def numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: label for label, name in enumerate(sorted(set(names)))}
 
 
-class ImageFolder(Table):
-    """The files in each subfolder of `root`, labelled by the subfolder."""
+def is_image(path: Path) -> bool:
+    if _IMAGE_SUFFIX.fullmatch(path.suffix):
+        return True
+    with path.open("rb") as file:
+        return file.read(4).startswith(_IMAGE_STARTS)
 
-    columns = ("image", "label")
+
+class ImageFiles(Table):
+    """Rows of arrays, and of paths, which stand for their files' bytes or what `decode` gives."""
+
+    decode: Callable[[Array], Array] | None = None
 
     def __init__(
-        self, root: Path, extensions: Sequence[str], classes: Mapping[str, int], decode: bool
+        self,
+        source: Path,
+        columns: Sequence[str],
+        entries: Sequence[Any],
+        classes: Mapping[str, Any],
     ) -> None:
-        names = [path.name for path in _visible(root) if path.is_dir()]
-        self.classes = classes or {name: label for label, name in enumerate(names)}
-        endings = tuple(each.lower() for each in extensions) or ("",)
-        self._paths = [
-            path
-            for name in names
-            if name in self.classes
-            for path in _visible(root / name)
-            if path.name.lower().endswith(endings) and path.is_file()
-        ]
-        if not self._paths:
+        if not entries:
             raise RuntimeError(
-                f"ImageFolderDataset: {root} has no images; expected a subfolder of them for "
-                "each class."
+                f"{source} has no images; expected some with a class or an annotation."
             )
-        self._labels = np.array([self.classes[path.parent.name] for path in self._paths], np.int32)
-        self._decode = None
-        if decode:  # OpenCV loads only for those who need it.
-            self._decode = importlib.import_module("mindspore.dataset.vision.c_transforms").Decode()
+        self.columns, self.entries, self.classes = columns, entries, classes
 
     def population(self) -> Population:
-        return Population(len(self._paths), lambda _: self._labels)
+        labelled = self.columns[1] == "label"
+        return Population(len(self.entries), self._labels if labelled else None)
+
+    def _labels(self, name: str) -> Array:
+        return np.array([entry[1].flat[0] for entry in self.entries])
 
     def row(self, index: int) -> Row:
-        data = FileBytes.read(self._paths[index])
-        return self._decode(data) if self._decode else data, self._labels[index, ...].copy()
+        return tuple(
+            [self._file(x) if isinstance(x, Path) else x.copy() for x in self.entries[index]]
+        )
+
+    def _file(self, path: Path) -> Array:
+        with Reading(path):
+            data = FileBytes.read(path)
+        return self.decode(data) if self.decode else data
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+
+
+def image_folder(root: Path, extensions: Sequence[str], wanted: Mapping[str, int]) -> ImageFiles:
+    """The files in each subfolder of `root`, labelled by the subfolder."""
+    names = [path.name for path in _visible(root) if path.is_dir()]
+    classes = wanted or numbered(names)
+    labels = {name: np.array(classes[name], np.int32) for name in names if name in classes}
+    endings = tuple(each.lower() for each in extensions) or ("",)
+    entries = [
+        (path, label)
+        for name, label in labels.items()
+        for path in _visible(root / name)
+        if path.name.lower().endswith(endings) and path.is_file()
+    ]
+    strays = set() if extensions else {path for path, _ in entries if not is_image(path)}
+    if 0 < len(strays) < len(entries):  # Where there are no images at all, these are the data.
+        warn(f"ImageFolderDataset: skipped {len(strays)} non-images, such as {min(strays)}.")
+        entries = [entry for entry in entries if entry[0] not in strays]
+    return ImageFiles(root, ("image", "label"), entries, classes)

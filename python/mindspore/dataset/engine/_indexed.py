@@ -13,7 +13,9 @@ from mindspore.dataset.engine._workers import Workers
 from mindspore.dataset.engine.datasets import Dataset
 from mindspore.dataset.engine.samplers import (
     BuiltinSampler,
+    DistributedSampler,
     Population,
+    RandomSampler,
     SubsetSampler,
     choose_sampler,
 )
@@ -23,7 +25,7 @@ class Table(abc.ABC):
     """Rows by index."""
 
     columns: Sequence[str]
-    classes: Mapping[str, int] = {}
+    classes: Mapping[str, Any] = {}
     rows_at_once = 4  # A worker's share.
 
     @abc.abstractmethod
@@ -73,6 +75,13 @@ class Sampled(Stage):
 
     def with_sampler(self, sampler: BuiltinSampler) -> "Sampled":
         return Sampled(self._name, self._table, sampler, self._workers)
+
+    def share(self, count: int, turn: int) -> "Sampled":
+        """Every `count`th row, without reading the others."""
+        sampler = DistributedSampler(count, turn, shuffle=False, offset=0)
+        if not isinstance(self.sampler, RandomSampler) or self.sampler.num_samples:
+            sampler.add_child(self.sampler)
+        return self.with_sampler(sampler)
 
     def rows(self, epoch: Epoch) -> Rows:
         indices, step = self.indices(epoch), self._table.rows_at_once

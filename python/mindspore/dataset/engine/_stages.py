@@ -1,5 +1,6 @@
 """Stages that choose, order and join rows without looking into them."""
 
+import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -141,6 +142,10 @@ class Concat(Stage):
             raise RuntimeError(f"concat: the columns are {columns}; expected the same in each.")
         super().__init__(*inputs)
 
+    def parts(self) -> Iterable[Stage]:
+        for each in self.inputs:
+            yield from each.parts() if isinstance(each, Concat) else [each]
+
     def size(self) -> int:
         sizes = [each.size() for each in self.inputs]
         return -1 if -1 in sizes else sum(sizes)
@@ -148,3 +153,25 @@ class Concat(Stage):
     def rows(self, epoch: Epoch) -> Rows:
         for each in self.inputs:
             yield from epoch.read(each)
+
+
+class Share(Stage):
+    """Every `count`th row of stages end to end, which run in the order that all shards agree on."""
+
+    def __init__(self, whole: Concat, count: int, shard: int) -> None:
+        super().__init__(whole)
+        self._parts: list[tuple[Stage, slice]] = []
+        for part in whole.parts():
+            if share := getattr(part, "share", None):
+                self._parts.append((share(count, shard), slice(None)))
+            else:
+                self._parts.append((part, slice(shard, None, count)))
+            shard = (shard - part.size()) % count
+
+    def size(self) -> int:
+        return sum(len(range(part.size())[rows]) for part, rows in self._parts)
+
+    def rows(self, epoch: Epoch) -> Rows:
+        agreed = dataclasses.replace(epoch, order_seed=epoch.shard_seed)
+        for part, rows in self._parts:
+            yield from itertools.islice(agreed.read(part), rows.start, None, rows.step)

@@ -10,14 +10,16 @@ import numpy as np
 
 from mindspore._unimplemented import refusal
 from mindspore.dataset._checks import Check
-from mindspore.dataset._rows import Array, Row
-from mindspore.dataset.engine import _stages
-from mindspore.dataset.engine._batching import Batch, BatchInfo, Padding
+from mindspore.dataset._rows import HIDDEN, Array, Row
+from mindspore.dataset.engine import _saving, _stages
+from mindspore.dataset.engine._batching import Batch, BatchInfo, Buckets, Padding
 from mindspore.dataset.engine._epoch import Epoch, Stage
 from mindspore.dataset.engine._mapping import Map, Rewrite
 from mindspore.dataset.engine._workers import Workers
 from mindspore.dataset.engine.iterators import DictIterator, TupleIterator
+from mindspore.dataset.engine.samplers import DistributedSampler
 from mindspore.dataset.transforms._base import is_built_in
+from mindspore.mindrecord import FileWriter
 
 _T = TypeVar("_T")
 Names = str | Sequence[str]
@@ -37,6 +39,16 @@ def _part_sizes(sizes: Sequence[float], total: int) -> list[int]:
     if sum(counts) != total or min(counts, default=0) < 1:
         check.fail("sizes", sizes, f"parts of a row or more, {total} rows in all", RuntimeError)
     return counts
+
+
+def _paddings(check: Check, pad_info: Any, columns: Sequence[str]) -> dict[str, Padding]:
+    paddings: dict[str, Padding] = {}
+    if pad_info is not None:
+        given = check.instance("pad_info", pad_info, dict) or dict.fromkeys(columns)
+        for name, padding in given.items():
+            shape, fill = check.sequence("pad_info", padding or (None, None), 2)
+            paddings[name] = shape, fill
+    return paddings
 
 
 def _stages_of(subject: str, datasets: Any) -> list[Stage]:
@@ -75,7 +87,7 @@ class Dataset:
     ) -> "Dataset":
         """Passes `input_columns`, by default the first column, through each operation in turn."""
         check = Check("map")
-        check.unimplemented(cache=cache, callbacks=callbacks)
+        check.unimplemented(callbacks=callbacks)
         functions = check.functions("operations", operations)
         count = check.workers(num_parallel_workers)
         if all(map(is_built_in, functions)):
@@ -140,14 +152,45 @@ class Dataset:
             per_batch = check.function("per_batch_map", per_batch_map), rewrite
             workers = Workers.for_users_code(count, python_multiprocessing)
             columns = rewrite.columns
-        paddings: dict[str, Padding] = {}
-        if pad_info is not None:
-            given = check.instance("pad_info", pad_info, dict) or dict.fromkeys(columns)
-            for name, padding in given.items():
-                shape, fill = check.sequence("pad_info", padding or (None, None), 2)
-                paddings[name] = shape, fill
+        paddings = _paddings(check, pad_info, columns)
         stage = Batch(self._stage, size, drop, per_batch, paddings, workers)
         return Dataset(stage)._ordered(column_order)
+
+    def bucket_batch_by_length(
+        self,
+        column_names: Names,
+        bucket_boundaries: Sequence[int],
+        bucket_batch_sizes: Sequence[int],
+        element_length_function: Callable[..., int] | None = None,
+        pad_info: Mapping[str, Padding | None] | None = None,
+        pad_to_bucket_boundary: bool = False,
+        drop_remainder: bool = False,
+    ) -> "Dataset":
+        """Batches rows of like length: a function of `column_names`, by default `len` of one.
+
+        Each boundary starts a bucket. Columns are padded to the largest shape in the batch, or as
+        `pad_info` says; `pad_to_bucket_boundary` makes a None there the bucket's longest length.
+        """
+        check = Check("bucket_batch_by_length")
+        positions = self._stage.positions(check.subject, check.names("column_names", column_names))
+        if element_length_function is None and len(positions) > 1:
+            check.fail("column_names", column_names, "one, or an 'element_length_function'")
+        length = check.function("element_length_function", element_length_function or len)
+        given = check.sequence("bucket_boundaries", bucket_boundaries)
+        boundaries = [check.integer("bucket_boundaries", each, 1) for each in given]
+        if not boundaries or boundaries != sorted(set(boundaries)):
+            check.fail("bucket_boundaries", boundaries, "one or more, in rising order")
+        sizes = check.sequence("bucket_batch_sizes", bucket_batch_sizes, len(boundaries) + 1)
+        stage = Buckets(
+            self._stage,
+            lambda row: length(*(row[i] for i in positions)),
+            boundaries,
+            [check.integer("bucket_batch_sizes", size, 1) for size in sizes],
+            _paddings(check, pad_info, []),
+            check.instance("pad_to_bucket_boundary", pad_to_bucket_boundary, bool),
+            check.instance("drop_remainder", drop_remainder, bool),
+        )
+        return Dataset(stage)
 
     def shuffle(self, buffer_size: int) -> "Dataset":
         """Draws each row at random from a buffer of the next `buffer_size` rows."""
@@ -195,13 +238,26 @@ class Dataset:
         return Dataset(_stages.Part(self._stage, indices, fixed))
 
     def use_sampler(self, new_sampler: Any) -> None:
-        refusal("use_sampler on a dataset that is not a source with indices")()
+        """Shards the result of `concat`, which is how padding rows are spread over devices."""
+        check = Check("use_sampler")
+        whole = self._stage.inputs[0] if isinstance(self._stage, _stages.Share) else self._stage
+        if not isinstance(whole, _stages.Concat):
+            refusal("use_sampler on a dataset that is not a source with indices")()
+        sampler = check.instance("new_sampler", new_sampler, DistributedSampler)
+        if sampler.shuffle or sampler.num_samples:
+            check.fail("new_sampler", sampler, "one without 'shuffle' and 'num_samples'")
+        self._stage = _stages.Share(whole, sampler.num_shards, sampler.shard_id)
 
     def apply(self, apply_func: Callable[["Dataset"], "Dataset"]) -> "Dataset":
         check = Check("apply")
         return check.instance("the result", check.function("apply_func", apply_func)(self), Dataset)
 
     # Reading
+
+    @property
+    def _output(self) -> Stage:
+        shown = [name for name in self._stage.columns if not name.startswith(HIDDEN)]
+        return self._stage if shown == self._stage.columns else self.project(shown)._stage
 
     def create_tuple_iterator(
         self,
@@ -211,16 +267,22 @@ class Dataset:
         do_copy: bool = True,
     ) -> TupleIterator:
         first = Epoch.first(next(self._iterators))
-        return TupleIterator(self._ordered(columns)._stage, first, num_epochs, output_numpy)
+        return TupleIterator(self._ordered(columns)._output, first, num_epochs, output_numpy)
 
     def create_dict_iterator(
         self, num_epochs: int = -1, output_numpy: bool = False
     ) -> DictIterator:
         first = Epoch.first(next(self._iterators))
-        return DictIterator(self._stage, first, num_epochs, output_numpy)
+        return DictIterator(self._output, first, num_epochs, output_numpy)
 
     def __iter__(self) -> TupleIterator:
         return self.create_tuple_iterator(num_epochs=1)
+
+    def save(self, file_name: str, num_files: int = 1, file_type: str = "mindrecord") -> None:
+        """Writes the rows as MindRecord, whose types they are widened to. uint8 becomes bytes."""
+        Check("save").choice("file_type", file_type, ["mindrecord"])
+        with Epoch.first().reading(self._output) as rows:
+            _saving.save(FileWriter(file_name, num_files), self.get_col_names(), rows)
 
     def reset(self) -> None:
         """Does nothing: a dataset has no position, only its iterators do."""
@@ -232,11 +294,11 @@ class Dataset:
         return self._stage.size()
 
     def get_col_names(self) -> list[str]:
-        return list(self._stage.columns)
+        return list(self._output.columns)
 
     @functools.cached_property
     def _first_row(self) -> Row:
-        with Epoch.first().reading(self._stage) as rows:
+        with Epoch.first().reading(self._output) as rows:
             return next(rows, ())
 
     def output_shapes(self) -> list[list[int]]:
@@ -258,7 +320,7 @@ class Dataset:
     def get_repeat_count(self) -> int:
         return next((stage.count for stage in self._upstream(_stages.Repeat)), 1)
 
-    def get_class_indexing(self) -> dict[str, int]:
+    def get_class_indexing(self) -> dict[str, Any]:
         """The label of each class name, where the source has names."""
         *_, source = self._stage.lineage()
         return dict(getattr(source, "classes", {}))
@@ -271,11 +333,9 @@ class Dataset:
         if not isinstance(columns, dict):
             raise TypeError(f"set_dynamic_columns: 'columns' is {columns!r}; expected a dict.")
 
-    bucket_batch_by_length = refusal("Dataset.bucket_batch_by_length")
     device_que = refusal("Dataset.device_que")
     dynamic_min_max_shapes = refusal("Dataset.dynamic_min_max_shapes")
     flat_map = refusal("Dataset.flat_map")
-    save = refusal("Dataset.save")
     sync_update = refusal("Dataset.sync_update")
     sync_wait = refusal("Dataset.sync_wait")
     to_device = refusal("Dataset.to_device")

@@ -1,6 +1,7 @@
 """Sources that read files of records."""
 
 import bisect
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,10 +11,12 @@ import numpy as np
 from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import Array, FileBytes, Row, as_array
 from mindspore.dataset.engine._epoch import Epoch
+from mindspore.dataset.engine._files import FileName, FileRows, Files, Format, Shuffle, matching
 from mindspore.dataset.engine._indexed import MappableDataset, Sampled, Table
 from mindspore.dataset.engine._workers import Workers
-from mindspore.dataset.engine.datasets_text import Shuffle, _Files
+from mindspore.dataset.engine.datasets import Dataset
 from mindspore.dataset.engine.samplers import BuiltinSampler, Population, choose_sampler
+from mindspore.dataset.engine.schema import Schema
 from mindspore.mindrecord._shard import Shard, open_shards
 from mindspore.mindrecord.filereader import chosen_fields
 
@@ -78,7 +81,7 @@ class MindDataset(MappableDataset):
 
     def __init__(
         self,
-        dataset_files: _Files | None = None,
+        dataset_files: Files | None = None,
         columns_list: Sequence[str] | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool | Shuffle | None = None,
@@ -90,10 +93,9 @@ class MindDataset(MappableDataset):
         num_samples: int | None = None,
         cache: Any = None,
         *,
-        dataset_file: _Files | None = None,
+        dataset_file: Files | None = None,
     ) -> None:
         check = Check(self)
-        check.unimplemented(cache=cache)
         check.workers(num_parallel_workers)
         files = dataset_file if dataset_files is None else dataset_files
         for each in (files if isinstance(files, list | tuple) else None) or [files]:
@@ -118,3 +120,50 @@ class MindDataset(MappableDataset):
         if by_files:
             chosen.add_child(_ShuffleOfFiles(table.starts, Shuffle(shuffle), count > 1))
         super().__init__(Sampled(check.subject, table, chosen, Workers()))
+
+
+class TFRecordDataset(Dataset):
+    """The examples in TFRecord files. Without a schema, each feature is a vector of its own type.
+
+    Shards get whole files in turn, or with `shard_equal_rows` equal runs of rows.
+    """
+
+    def __init__(
+        self,
+        dataset_files: Files,
+        schema: Schema | FileName | None = None,
+        columns_list: Sequence[str] | None = None,
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | Shuffle = Shuffle.GLOBAL,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        shard_equal_rows: bool = False,
+        cache: Any = None,
+    ) -> None:
+        from mindspore.dataset.engine import _tfrecords  # noqa: PLC0415 (protobuf is slow to import)
+
+        check = Check(self)
+        paths, (count, shard) = matching(check, dataset_files), check.shards(num_shards, shard_id)
+        if schema is None:
+            records = itertools.chain.from_iterable(map(_tfrecords.records, paths))
+            if (first := next(records, None)) is None:
+                raise RuntimeError(f"TFRecordDataset: {paths[0]} is empty; expected examples.")
+            columns, source = _tfrecords.columns_of(first), first.place
+        else:
+            schema = Schema._of(schema)
+            columns, source = schema.columns, "the schema"
+            num_samples = num_samples or schema.num_rows
+        names = check.names("columns_list", columns_list) if columns_list else list(columns)
+        if not names or not columns.keys() >= set(names):
+            check.fail(
+                "columns_list", names, f"some of {list(columns)}, as in {source}", RuntimeError
+            )
+        if not shard_equal_rows:
+            if len(paths) < count:
+                expected = f"a file for each of {count} shards, or 'shard_equal_rows'"
+                check.fail("dataset_files", paths, expected, RuntimeError)
+            paths, count, shard = paths[shard::count], 1, 0
+        convert = functools.partial(_tfrecords.row, {name: columns[name] for name in names})
+        form = Format(names, _tfrecords.records, convert)
+        super().__init__(FileRows(check, paths, form, num_samples, shuffle, (count, shard)))

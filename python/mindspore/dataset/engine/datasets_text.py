@@ -1,121 +1,52 @@
 """Sources that stream rows from UTF-8 text files."""
 
-import contextlib
 import csv
-import enum
 import functools
-import glob
 import itertools
-import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TextIO
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from mindspore._reading import Reading
 from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import Array, Row, blaming
-from mindspore.dataset.engine._epoch import Epoch, Rows, Stage
-from mindspore.dataset.engine._stages import shuffled
+from mindspore.dataset.engine._files import (
+    FileRows,
+    Files,
+    Format,
+    Shuffle,
+    json_lines,
+    lines,
+    matching,
+)
 from mindspore.dataset.engine.datasets import Dataset
 
-_Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
-# A global shuffle holds the rows of this many average files, and at least this many rows.
-_SHUFFLED_FILES = 4
-_SHUFFLED_ROWS = 10_000
 _INT32 = range(-(2**31), 2**31)
 
-
-class Shuffle(str, enum.Enum):
-    """What a source of files shuffles: the files and their rows, or the files alone."""
-
-    GLOBAL = "global"
-    FILES = "files"
-    INFILE = "infile"
-
-
-def _paths(check: Check, files: Any) -> list[str]:
-    """The files that these paths or patterns name, in sorted order."""
-    paths = []
-    for each in files if isinstance(files, list | tuple) else [files]:
-        if not isinstance(each, str | os.PathLike):
-            check.fail("dataset_files", each, "a path or a list of paths", TypeError)
-        pattern = os.fspath(each)
-        matches = [pattern] if os.path.isfile(pattern) else glob.glob(pattern, recursive=True)
-        if not (found := list(filter(os.path.isfile, matches))):
-            check.fail("dataset_files", pattern, "a file, or a pattern that matches some")
-        paths += found
-    if not paths:
-        check.fail("dataset_files", files, "at least one file")
-    return sorted(paths)
-
-
-@contextlib.contextmanager
-def _opened(path: str) -> Iterator[TextIO]:
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            yield file
-    except UnicodeDecodeError as error:
-        byte = error.object[error.start]
-        raise ValueError(f"{path} has the byte {byte:#x}; expected text in UTF-8.") from None
-
-
-class _FileRows(Stage):
-    """The rows of all files. A shard is a run of them, and the last wraps round to equal size."""
-
-    def __init__(
-        self,
-        check: Check,
-        paths: list[str],
-        columns: Sequence[str],
-        read: Callable[[str], Iterator[Row]],
-        num_samples: int | None,
-        shuffle: bool | Shuffle,
-        shards: tuple[int, int],
-    ) -> None:
-        super().__init__(columns=columns)
-        self._name, self._paths, self._read, self._shards = check.subject, paths, read, shards
-        self._limit = check.count("num_samples", num_samples)
-        self._shuffle = check.choice(
-            "shuffle", shuffle, [True, False, Shuffle.GLOBAL, Shuffle.FILES]
-        )
-
-    def _all(self, paths: Sequence[str]) -> Iterator[Row]:
-        with blaming(self._name):
-            for path in paths:
-                yield from self._read(path)
-
-    @functools.cached_property
-    def _share(self) -> int:
-        return -(-sum(1 for _ in self._all(self._paths)) // self._shards[0])
-
-    def size(self) -> int:
-        return len(range(self._share)[: self._limit])
-
-    def rows(self, epoch: Epoch) -> Rows:
-        count, shard = self._shards
-        paths = list(self._paths)
-        if self._shuffle:
-            (epoch.shard_order() if count > 1 else epoch.order(1)).shuffle(paths)
-        start, stop = 0, self._limit
-        if count > 1:
-            paths, start = paths * count, shard * self._share
-            stop = start + self.size()
-        rows = itertools.islice(epoch.until_stopped(self._all(paths)), start, stop)
-        if self._shuffle in (True, Shuffle.GLOBAL):
-            held = max(_SHUFFLED_FILES * self._share // len(self._paths), _SHUFFLED_ROWS)
-            yield from shuffled(rows, held, epoch.order(0))
-        else:
-            yield from rows
+# The keys of each task: in files with labels, in files without, and in both.
+_PAIRS = ("label", "id", "sentence1 sentence2")
+_CLUE_KEYS = {
+    "AFQMC": _PAIRS,
+    "CMNLI": _PAIRS,
+    "CSL": ("label", "", "id abst keyword"),
+    "IFLYTEK": ("label label_des", "id", "sentence"),
+    "TNEWS": ("label label_desc", "id", "sentence keywords"),
+    "WSC": (
+        "label",
+        "",
+        "idx text target/span1_index target/span2_index target/span1_text target/span2_text",
+    ),
+}
 
 
 def _text(field: str) -> Array:
     return np.array(field.encode())
 
 
-def _lines(path: str) -> Iterator[Row]:
-    with _opened(path) as file:
-        yield from ((_text(line.removesuffix("\n")),) for line in file if line != "\n")
+def _filled_lines(path: str) -> Iterator[str]:
+    return (line.removesuffix("\n") for line in lines(path) if line != "\n")
 
 
 class TextFileDataset(Dataset):
@@ -123,7 +54,7 @@ class TextFileDataset(Dataset):
 
     def __init__(
         self,
-        dataset_files: _Files,
+        dataset_files: Files,
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool | Shuffle = Shuffle.GLOBAL,
@@ -132,21 +63,20 @@ class TextFileDataset(Dataset):
         cache: Any = None,
     ) -> None:
         check = Check(self)
-        check.unimplemented(cache=cache)
-        paths, shards = _paths(check, dataset_files), check.shards(num_shards, shard_id)
-        super().__init__(_FileRows(check, paths, ["text"], _lines, num_samples, shuffle, shards))
+        paths, shards = matching(check, dataset_files), check.shards(num_shards, shard_id)
+        form = Format(["text"], _filled_lines, lambda line: (_text(line),))
+        super().__init__(FileRows(check, paths, form, num_samples, shuffle, shards))
 
 
 def _records(path: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
     """The place and the fields of each record that is not blank."""
-    with _opened(path) as file:
-        reader = csv.reader(file, delimiter=delimiter, strict=True)
-        try:
-            for fields in reader:
-                if any(map(str.strip, fields)):
-                    yield f"{path}:{reader.line_num}", fields
-        except csv.Error as error:
-            raise ValueError(f"{path}:{reader.line_num} is not valid CSV: {error}.") from None
+    reader = csv.reader(lines(path), delimiter=delimiter, strict=True)
+    try:
+        for fields in reader:
+            if any(map(str.strip, fields)):
+                yield f"{path}:{reader.line_num}", fields
+    except csv.Error as error:
+        raise ValueError(f"{path}:{reader.line_num} is not valid CSV: {error}.") from None
 
 
 def _field(place: str, name: str, text: str, default: int | float | str) -> Array:
@@ -171,7 +101,7 @@ class CSVDataset(Dataset):
 
     def __init__(
         self,
-        dataset_files: _Files,
+        dataset_files: Files,
         field_delim: str = ",",
         column_defaults: Sequence[int | float | str] | None = None,
         column_names: Sequence[str] | None = None,
@@ -183,8 +113,7 @@ class CSVDataset(Dataset):
         cache: Any = None,
     ) -> None:
         check = Check(self)
-        check.unimplemented(cache=cache)
-        paths, shards = _paths(check, dataset_files), check.shards(num_shards, shard_id)
+        paths, shards = matching(check, dataset_files), check.shards(num_shards, shard_id)
         if len(check.instance("field_delim", field_delim, str)) != 1 or field_delim in '"\r\n':
             check.fail("field_delim", field_delim, "one character, not a quote or a line end")
         if column_names:
@@ -201,17 +130,62 @@ class CSVDataset(Dataset):
             expected = f"an int, a float or a str for each of {names}, {found}"
             check.fail("column_defaults", defaults, expected)
 
-        def read(path: str) -> Iterator[Row]:
+        def read(path: str) -> Iterator[tuple[str, list[str]]]:
             records = _records(path, field_delim)
             for place, header in itertools.islice(records, 0 if column_names else 1):
                 if header != names:
                     raise ValueError(f"{place} has the header {header}; expected {names}.")
-            for place, fields in records:
-                if len(fields) != len(names):
-                    raise ValueError(
-                        f"{place} has {len(fields)} fields separated by {field_delim!r}; expected "
-                        f"{len(names)}."
-                    )
-                yield tuple(map(functools.partial(_field, place), names, fields, defaults))
+            return records
 
-        super().__init__(_FileRows(check, paths, names, read, num_samples, shuffle, shards))
+        def convert(record: tuple[str, list[str]]) -> Row:
+            place, fields = record
+            if len(fields) != len(names):
+                raise ValueError(
+                    f"{place} has {len(fields)} fields separated by {field_delim!r}; expected "
+                    f"{len(names)}."
+                )
+            return tuple(map(functools.partial(_field, place), names, fields, defaults))
+
+        form = Format(names, read, convert)
+        super().__init__(FileRows(check, paths, form, num_samples, shuffle, shards))
+
+
+def _json_value(entry: Any, key: str) -> Array:
+    value = functools.reduce(operator.getitem, key.split("/"), entry)
+    if isinstance(value, int | float):
+        return np.array(value, np.int32 if isinstance(value, int) else np.float32)
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return np.array([each.encode() for each in value], "S")
+    if not isinstance(value, str):
+        raise ValueError(f"{key!r} is {value!r}; expected a number, a string or a list of strings")
+    return _text(value)
+
+
+class CLUEDataset(Dataset):
+    """A task of the CLUE benchmark, from files with a JSON object on each line."""
+
+    def __init__(
+        self,
+        dataset_files: Files,
+        task: str = "AFQMC",
+        usage: str = "train",
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | Shuffle = Shuffle.GLOBAL,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+    ) -> None:
+        check = Check(self)
+        paths, shards = matching(check, dataset_files), check.shards(num_shards, shard_id)
+        labelled, unlabelled, common = _CLUE_KEYS[check.choice("task", task, _CLUE_KEYS)]
+        is_test = check.choice("usage", usage, ("train", "eval", "test")) == "test"
+        listed = f"{unlabelled if is_test else labelled} {common}".split()
+        keys = dict(sorted((key.rpartition("/")[2], key) for key in listed))
+
+        def convert(record: tuple[str, Any]) -> Row:
+            with Reading(record[0]):
+                return tuple(_json_value(record[1], key) for key in keys.values())
+
+        form = Format(list(keys), json_lines, convert)
+        super().__init__(FileRows(check, paths, form, num_samples, shuffle, shards))

@@ -15,6 +15,7 @@ from mindspore.dataset.engine._indexed import ArrayTable, MappableDataset, Sampl
 from mindspore.dataset.engine._workers import Workers
 from mindspore.dataset.engine.datasets import Names
 from mindspore.dataset.engine.samplers import Population, choose_sampler
+from mindspore.dataset.engine.schema import Schema
 
 _NAME = "GeneratorDataset"
 
@@ -89,7 +90,8 @@ class GeneratorDataset(MappableDataset):
         max_rowsize: int = 6,
     ) -> None:
         check = Check(self)
-        check.unimplemented(schema=schema)
+        if schema is not None:
+            column_names, column_types = list(Schema._of(schema).columns), None
         self.source = source
         self.column_names = check.names("column_names", column_names or [])
         items = _Items(source, self.column_names, column_types)

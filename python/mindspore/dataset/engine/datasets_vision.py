@@ -1,16 +1,18 @@
 """Sources of labelled images."""
 
-import os
-from collections.abc import Mapping, Sequence
+import functools
+import importlib
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from mindspore.dataset._checks import Check
-from mindspore.dataset._rows import Array
-from mindspore.dataset.engine import _image_files
+from mindspore.dataset._rows import Array, blaming
+from mindspore.dataset.engine import _annotations, _image_files
+from mindspore.dataset.engine._files import FileName
 from mindspore.dataset.engine._indexed import ArrayTable, MappableDataset, Sampled
 from mindspore.dataset.engine._workers import Workers
-from mindspore.dataset.engine.samplers import choose_sampler
+from mindspore.dataset.engine.samplers import BuiltinSampler, choose_sampler
 
 
 class _SmallImages(MappableDataset):
@@ -21,7 +23,7 @@ class _SmallImages(MappableDataset):
 
     def __init__(
         self,
-        dataset_dir: str | os.PathLike[str],
+        dataset_dir: FileName,
         usage: str | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
@@ -32,7 +34,6 @@ class _SmallImages(MappableDataset):
         cache: Any = None,
     ) -> None:
         check = Check(self)
-        check.unimplemented(cache=cache)
         check.workers(num_parallel_workers)
         folder = check.folder("dataset_dir", dataset_dir)
         usage = check.choice("usage", usage or "all", [*self._files, "all"])
@@ -60,6 +61,10 @@ class FashionMnistDataset(MnistDataset):
     """Fashion-MNIST, whose files have the names and the format of MNIST's."""
 
 
+class KMnistDataset(MnistDataset):
+    """Kuzushiji-MNIST, whose files have the names and the format of MNIST's."""
+
+
 class Cifar10Dataset(_SmallImages):
     """The binary version of CIFAR-10: `image` (32, 32, 3) uint8, and `label` uint32."""
 
@@ -77,15 +82,45 @@ class Cifar100Dataset(Cifar10Dataset):
     _files: ClassVar = {"train": "train*.bin", "test": "test*.bin"}
 
 
-class ImageFolderDataset(MappableDataset):
-    """A subfolder of files for each class: `image`, the file's bytes or RGB, and `label` int32.
+class _ListedImages(MappableDataset):
+    """Images in files of their own. A column of them holds the file's bytes, or decoded RGB."""
+
+    def __init__(
+        self,
+        listed: Callable[[], _image_files.ImageFiles],
+        sampler: BuiltinSampler,
+        num_parallel_workers: int | None,
+        decode: bool,
+        extra_metadata: bool = False,
+    ) -> None:
+        check = Check(self)
+        workers = Workers.for_built_in(check.workers(num_parallel_workers))
+        check.instance("decode", decode, bool)
+        with blaming(check.subject):
+            table = listed()
+        if extra_metadata:
+            _annotations.add_file_names(table)
+        if decode:  # OpenCV loads only for those who need it.
+            table.decode = importlib.import_module("mindspore.dataset.vision.c_transforms").Decode()
+        super().__init__(Sampled(check.subject, table, sampler, workers))
+
+
+def _class_indexing(check: Check, given: Any) -> dict[str, int]:
+    entries = check.instance("class_indexing", given or {}, dict).items()
+    return {
+        name: check.integer("class_indexing", label, -(2**31), 2**31 - 1) for name, label in entries
+    }
+
+
+class ImageFolderDataset(_ListedImages):
+    """A subfolder of files for each class: `image`, and `label` int32.
 
     Labels number the subfolders in order of name, unless `class_indexing` picks and numbers them.
     """
 
     def __init__(
         self,
-        dataset_dir: str | os.PathLike[str],
+        dataset_dir: FileName,
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool | None = None,
@@ -98,13 +133,105 @@ class ImageFolderDataset(MappableDataset):
         cache: Any = None,
     ) -> None:
         check = Check(self)
-        check.unimplemented(cache=cache)
         chosen = choose_sampler(check, sampler, num_samples, shuffle, num_shards, shard_id)
-        workers = Workers.for_built_in(check.workers(num_parallel_workers))
-        table = _image_files.ImageFolder(
+        root, wanted = (
             check.folder("dataset_dir", dataset_dir),
-            check.sequence("extensions", extensions or []),
-            check.instance("class_indexing", class_indexing or {}, dict),
-            check.instance("decode", decode, bool),
+            _class_indexing(check, class_indexing),
         )
-        super().__init__(Sampled(check.subject, table, chosen, workers))
+        endings = check.sequence("extensions", extensions or [])
+        listed = functools.partial(_image_files.image_folder, root, endings, wanted)
+        super().__init__(listed, chosen, num_parallel_workers, decode)
+
+
+class ManifestDataset(_ListedImages):
+    """A JSON object on each line for an image: `image`, and `label`, a vector if it has several."""
+
+    def __init__(
+        self,
+        dataset_file: FileName,
+        usage: str = "train",
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | None = None,
+        sampler: Any = None,
+        class_indexing: Mapping[str, int] | None = None,
+        decode: bool = False,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+    ) -> None:
+        check = Check(self)
+        chosen = choose_sampler(check, sampler, num_samples, shuffle, num_shards, shard_id)
+        path, wanted = (
+            check.file("dataset_file", dataset_file),
+            _class_indexing(check, class_indexing),
+        )
+        usage = check.choice("usage", str(usage).lower(), ("train", "eval", "inference"))
+        listed = functools.partial(_annotations.manifest, path, usage, wanted)
+        super().__init__(listed, chosen, num_parallel_workers, decode)
+
+
+class CocoDataset(_ListedImages):
+    """`image`, and the task's columns, with a row for each object. A box is (x, y, width, height).
+
+    `extra_metadata` adds the column `_meta-filename`, which iterators give once it is renamed.
+    """
+
+    def __init__(
+        self,
+        dataset_dir: FileName,
+        annotation_file: FileName,
+        task: str = "Detection",
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | None = None,
+        decode: bool = False,
+        sampler: Any = None,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+        extra_metadata: bool = False,
+    ) -> None:
+        check = Check(self)
+        chosen = choose_sampler(check, sampler, num_samples, shuffle, num_shards, shard_id)
+        root, path = (
+            check.folder("dataset_dir", dataset_dir),
+            check.file("annotation_file", annotation_file),
+        )
+        task = check.choice("task", task, _annotations.COCO_COLUMNS)
+        listed = functools.partial(_annotations.coco, root, path, task)
+        super().__init__(listed, chosen, num_parallel_workers, decode, extra_metadata)
+
+
+class VOCDataset(_ListedImages):
+    """Pascal VOC: `image` and `target`; or `image`, `bbox`, `label`, `difficult` and `truncate`.
+
+    `usage` names a list in `ImageSets`. Boxes and `extra_metadata` are as in `CocoDataset`.
+    """
+
+    def __init__(
+        self,
+        dataset_dir: FileName,
+        task: str = "Segmentation",
+        usage: str = "train",
+        class_indexing: Mapping[str, int] | None = None,
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | None = None,
+        decode: bool = False,
+        sampler: Any = None,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+        extra_metadata: bool = False,
+    ) -> None:
+        check = Check(self)
+        chosen = choose_sampler(check, sampler, num_samples, shuffle, num_shards, shard_id)
+        root, wanted = (
+            check.folder("dataset_dir", dataset_dir),
+            _class_indexing(check, class_indexing),
+        )
+        if check.choice("task", task, ("Segmentation", "Detection")) != "Detection" and wanted:
+            check.fail("class_indexing", class_indexing, "none for segmentation")
+        listed = functools.partial(_annotations.voc, root, task, usage, wanted)
+        super().__init__(listed, chosen, num_parallel_workers, decode, extra_metadata)
