@@ -21,7 +21,6 @@ from mindspore.train.serialization import _update_param
         "mindspore.nn.GraphCell",
         "mindspore.train.summary.summary_record.SummaryRecord",
         "mindspore.nn.optim.thor",
-        "mindspore.nn.transformer.layers._LayerNorm",
     ],
 )
 def test_a_pending_name_imports_and_refuses_use(path):

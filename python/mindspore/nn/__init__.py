@@ -22,6 +22,7 @@ from mindspore.nn.learning_rate_schedule import *
 from mindspore.nn.loss import *
 from mindspore.nn.metrics import *
 from mindspore.nn.optim import *
+from mindspore.nn.transformer import *
 from mindspore.nn.wrap import *
 
 __all__ = ["Cell", "Jvp", "Vjp"]
@@ -31,14 +32,15 @@ __all__ += learning_rate_schedule.__all__
 __all__ += loss.__all__
 __all__ += metrics.__all__
 __all__ += optim.__all__
+__all__ += transformer.__all__
 __all__ += wrap.__all__
 
 _unimplemented = unimplemented_names(
     __name__,
-    f"""AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
+    """AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
     EmbeddingThor GraphCell thor ActQuant Conv2dBnFoldQuant
     Conv2dBnFoldQuantOneConv Conv2dBnWithoutFoldQuant Conv2dQuant DenseQuant
-    FakeQuantWithMinMaxObserver MulQuant TensorAddQuant TensorArray {transformer._NAMES}""",
+    FakeQuantWithMinMaxObserver MulQuant TensorAddQuant TensorArray""",
 )
 
 
