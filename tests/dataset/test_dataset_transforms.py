@@ -67,6 +67,7 @@ CASES = [
     (data.RandomChoice([np.square, np.square]), VECTOR, VECTOR**2),
     (py_data.RandomOrder([np.square, np.square]), VECTOR, VECTOR**4),
     (c.Decode(), png(IMAGE), IMAGE),
+    (c.Decode(), png(IMAGE).view(np.int8), IMAGE),
     (c.HWC2CHW(), IMAGE, PLANES),
     (c.Rescale(0.5, -1), IMAGE, np.float32(IMAGE / 2 - 1)),
     (c.Normalize(list(MEAN), list(STD)), IMAGE, NORMAL),
