@@ -28,6 +28,8 @@ class Kit:
 
 
 class Porcini(Kit):
+    """Or MindSpore itself, in a Python that has it."""
+
     def __init__(self, eager: bool = False, half: bool = False) -> None:
         super().__init__()
         import mindspore as ms
@@ -80,6 +82,9 @@ class Porcini(Kit):
     def max_pool(self, size: int, stride: int) -> Layer:
         return self.nn.MaxPool2d(size, stride, "same")
 
+    def concat(self, parts: list[Any], axis: int) -> Any:
+        return self.ops.Concat(axis)(parts)
+
     def attention(self, q: Any, k: Any, v: Any) -> Any:
         return self._mix(self._softmax(self._scores(q, k) * q.shape[-1] ** -0.5), v)
 
@@ -103,7 +108,7 @@ class Porcini(Kit):
             else self.nn.Momentum(weights, RATE, MOMENTUM)
         )
         loss = self.nn.SoftmaxCrossEntropyWithLogits(sparse=True, reduction="mean")
-        step = self.ms.build_train_network(net, optimizer, loss, "O3" if self.half else "O0")
+        step = self.ms.amp.build_train_network(net, optimizer, loss, "O3" if self.half else "O0")
         return self._run(step, x, labels)
 
 
@@ -116,7 +121,7 @@ class PyTorch(Kit):
         self.channels_last = channels_last
         self.compile = functools.partial(torch.compile, dynamic=False, disable=not compiled)
         self.sequence, self.batch_norm = torch.nn.Sequential, torch.nn.BatchNorm2d
-        self.layer_norm = torch.nn.LayerNorm
+        self.layer_norm, self.concat = torch.nn.LayerNorm, torch.cat
         self.relu = functools.partial(torch.nn.ReLU, inplace=True)
         self.relu6 = functools.partial(torch.nn.ReLU6, inplace=True)
         self.gelu = functools.partial(torch.nn.GELU, "tanh")
@@ -217,7 +222,7 @@ class Jax(Kit):
         super().__init__()
         import jax
 
-        self.jax = jax
+        self.jax, self.concat = jax, jax.numpy.concatenate
         self.parameters: list[Any] = []
         self.is_training = False
         self.relu, self.relu6, self.gelu = (

@@ -79,6 +79,39 @@ def mobilenet_v2(kit: Kit) -> Layer:
     return kit.sequence(*layers, *_classifier(kit, 1280))
 
 
+def squeezenet(kit: Kit) -> Layer:
+    """Version 1.1."""
+
+    def rectified(inputs: int, outputs: int, size: int) -> Layer:
+        return kit.sequence(kit.conv(inputs, outputs, size), kit.relu())
+
+    def expand(x: Any, *branches: Layer) -> Any:
+        return kit.concat([branch(x) for branch in branches], 1)
+
+    layers = [kit.conv(3, 64, 3, stride=2), kit.relu()]
+    channels = 64
+    for widths in (16, 16), (32, 32), (48, 48, 64, 64):
+        layers.append(kit.max_pool(3, 2))
+        for width in widths:
+            layers.append(rectified(channels, width, 1))
+            layers.append(kit.block(expand, *(rectified(width, 4 * width, k) for k in (1, 3))))
+            channels = 8 * width
+    return kit.sequence(*layers, rectified(channels, 1000, 1), kit.block(lambda x: x.mean((2, 3))))
+
+
+def vgg16(kit: Kit) -> Layer:
+    """With batch norm, for images of 32 x 32."""
+    layers = []
+    channels = 3
+    for width, count in (64, 2), (128, 2), (256, 3), (512, 3), (512, 3):
+        for _ in range(count):
+            layers += [_normed(kit, channels, width, 3), kit.relu()]
+            channels = width
+        layers.append(kit.max_pool(2, 2))
+    layers += [kit.block(lambda x: x.reshape(x.shape[0], -1)), kit.dense(512, 4096), kit.relu()]
+    return kit.sequence(*layers, kit.dense(4096, 4096), kit.relu(), kit.dense(4096, 10))
+
+
 def bert(kit: Kit, width: int = 768, heads: int = 12, depth: int = 12) -> Layer:
     """BERT-base, without dropout, classifying each sequence by its first token."""
 
