@@ -1,6 +1,7 @@
 """What Porcini has and MindSpore never had. Programs themselves import `mindspore`."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -8,6 +9,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Plan", "explain", "kernels", "plan", "simulate", "synchronize"]
 __version__ = "0.1.0"
+
+# OpenMP reads this as the engine loads. By default an idle thread spins for some ten milliseconds,
+# on a core that the thread it waits for, or a data loader, may need.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 
 def __getattr__(name: str) -> Any:
