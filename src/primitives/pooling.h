@@ -22,6 +22,7 @@ struct MaxPool final : Routine, Definition {
   std::optional<Dims> input_order(size_t input, const Shape& shape,
                                   const Dims& strides) const override;
   Dims result_order(int64_t rank) const override { return channels_last(rank); }
+  bool runs_on_tiles() const override { return true; }
   Values define(const Values& inputs) const override;
   Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
                   const Share& share) const override;
@@ -40,6 +41,7 @@ struct Unpool final : Routine, Definition {
   std::optional<Dims> input_order(size_t input, const Shape& shape,
                                   const Dims& strides) const override;
   Dims result_order(int64_t rank) const override { return channels_last(rank); }
+  bool runs_on_tiles() const override { return true; }
   Values define(const Values& inputs) const override;
 };
 

@@ -16,6 +16,7 @@ struct MatMul final : Routine, Definition {
   std::optional<Dims> input_order(size_t input, const Shape& shape,
                                   const Dims& strides) const override;
   int64_t operations(const Types& inputs) const override;
+  bool runs_on_tiles() const override { return true; }
   Values define(const Values& inputs) const override;
 };
 
@@ -42,6 +43,7 @@ struct Convolution final : Routine, Definition {
                                   const Dims& strides) const override;
   Dims result_order(int64_t rank) const override;
   int64_t operations(const Types& inputs) const override;
+  bool runs_on_tiles() const override { return true; }
   Values define(const Values& inputs) const override;
 
   Role role_of(size_t input) const { return static_cast<Role>(input < finds ? input : input + 1); }

@@ -25,6 +25,9 @@ struct Routine : Primitive {
   /// Whether it can leave out a result that nothing reads.
   virtual bool skips_result(int /*index*/) const { return false; }
 
+  /// Whether it can be called on a tile of its operands, as it is.
+  virtual bool runs_on_tiles() const { return false; }
+
   /// By default nothing can be cut.
   FactorRule factors(const Node& node) const override { return batch_factors(node, 0); }
 };

@@ -55,23 +55,30 @@ Values Moments::on_tiles(Graph& /*graph*/, const Node& /*node*/, const Values& t
   return moments_among(share.peers, tiles[0], axes);
 }
 
-// A large input is read once, around the mean of its first sixteenth. That lies within four
-// standard deviations of the true mean, so the difference of squares loses four bits at worst.
+// A large input is read once, in groups along its last axes. A group is summed around its first
+// element, so that the difference of squares loses at most as many bits as its size has.
 Values Moments::define(const Values& inputs) const {
   constexpr int64_t least_size = 1 << 19;
+  constexpr int64_t least_group = 32;
+  constexpr int64_t largest_group = 1024;
   const Value x = inputs[0];
-  const auto axis = std::ranges::find_if(axes, [&](int64_t each) { return x.shape()[each] >= 8; });
-  // Along the last axis, a part of each row would cost as much as all of it.
-  if (x.size() < least_size || axis == axes.end() || *axis == x.rank() - 1)
+  Dims outer = axes;
+  Dims inner;
+  Window firsts = Window::whole(x.shape());
+  for (; !outer.empty() && count_along(x, inner) < least_group; outer.pop_back()) {
+    inner.insert(inner.begin(), outer.back());
+    firsts.shape[outer.back()] = 1;
+  }
+  const int64_t size = count_along(x, inner);
+  if (x.size() < least_size || outer.empty() || size > largest_group)
     return moments_among({0}, x, axes);
-  const auto mean_of = [&](Value terms) {
-    return reduce(Op::add, terms, axes) / count_along(terms, axes);
-  };
-  const Value guess =
-      mean_of(slice(x, Window::along(x.shape(), *axis, 0, ceil_div(x.shape()[*axis], 16))));
-  const Value deviation = x - guess;
-  const Value offset = mean_of(deviation);
-  return {guess + offset, maximum(mean_of(deviation * deviation) - offset * offset, 0)};
+  const Value first = slice(x, firsts);
+  const Value deviation = x - first;
+  const Value offset = reduce(Op::add, deviation, inner) / size;
+  const Value within = reduce(Op::add, deviation * deviation, inner) / size - offset * offset;
+  const Values between = moments_among({0}, first + offset, outer);
+  return {between[0],
+          between[1] + reduce(Op::add, maximum(within, 0), outer) / count_along(x, outer)};
 }
 
 std::string Softmax::describe() const { return text(is_log ? "log_softmax" : "softmax", axes); }

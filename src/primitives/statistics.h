@@ -31,6 +31,7 @@ struct Softmax final : Routine, Definition {
   Types infer(const Values& inputs) const override { return {inputs[0].type()}; }
   FactorRule factors(const Node& node) const override;
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
+  bool runs_on_tiles() const override { return true; }
   Values define(const Values& inputs) const override;
   Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
                   const Share& share) const override;

@@ -69,13 +69,14 @@ std::unique_ptr<CompiledKernel> compile(Backend& backend, const RoutineCall& cal
 class Executable::Memory {
  public:
   Memory(Backend& backend, const Program& program)
-      : buffers(program.slots.size(), &arena),
-        addresses(program.slots.size(), &arena),
+      : buffers(program.slots.size(), &tables),
+        addresses(program.slots.size(), &tables),
         backend_(backend),
         program_(program) {}
 
   /// Before step `index`. A slot that has an address keeps it.
   void provide_for(size_t index) {
+    if (index == 0 && program_.arena_bytes > 0) share_out_arena();
     const size_t end = index == program_.commit ? program_.steps.size() : index + 1;
     for (size_t next = index; next < end && index <= program_.commit; ++next) {
       for (const int slot : program_.steps[next].acquire) acquire(slot);
@@ -95,12 +96,20 @@ class Executable::Memory {
   std::array<std::byte, 1024> stack_;
 
  public:
-  std::pmr::monotonic_buffer_resource arena{stack_.data(), stack_.size()};
+  std::pmr::monotonic_buffer_resource tables{stack_.data(), stack_.size()};
   /// Null for memory that the run may not reuse.
   std::pmr::vector<std::shared_ptr<Buffer>> buffers;
   std::pmr::vector<std::byte*> addresses;
 
  private:
+  void share_out_arena() {
+    arena_ = backend_.allocate(program_.arena_bytes);
+    for (size_t slot = 0; slot < addresses.size(); ++slot) {
+      if (const auto offset = program_.slots[slot].offset)
+        addresses[slot] = arena_->data() + *offset;
+    }
+  }
+
   void acquire(int slot) {
     if (addresses[slot] != nullptr) return;
     addresses[slot] = (buffers[slot] = backend_.allocate(program_.slots[slot].bytes))->data();
@@ -108,6 +117,7 @@ class Executable::Memory {
 
   Backend& backend_;
   const Program& program_;
+  std::shared_ptr<Buffer> arena_;
 };
 
 Executable::Executable(Backend& backend, const Graph& graph, const Arrays& inputs,
@@ -196,7 +206,7 @@ Arrays Executable::run_prepared(const Arrays& inputs, std::span<const Scalar> nu
   Memory memory(backend_, program_);
   auto& buffers = memory.buffers;
   std::pmr::vector<Scalar> all_numbers(program_.numbers.begin(), program_.numbers.end(),
-                                       &memory.arena);
+                                       &memory.tables);
   std::ranges::transform(inputs, memory.addresses.begin(), &Array::data);
   std::ranges::copy(numbers, all_numbers.begin());
   for (size_t i = 0; i < occasion.expired.size(); ++i) {

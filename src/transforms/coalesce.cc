@@ -15,6 +15,16 @@ Dims loop_order(const Shape& domain, const std::vector<Dims*>& strides) {
 
 }  // namespace
 
+void drop_unit_axes(Kernel& kernel) {
+  Dims kept = first_axes(rank_of(kernel.domain));
+  std::erase_if(kept, [&](int64_t axis) { return kernel.domain[axis] == 1; });
+  if (kept.size() == kernel.domain.size()) return;
+  kernel.domain = pick(kernel.domain, kept);
+  for (Instruction& instruction : kernel.instructions) {
+    for (Access& access : instruction.accesses) access.strides = pick(access.strides, kept);
+  }
+}
+
 void coalesce(Kernel& kernel) {
   std::vector<Dims*> strides;
   for (Instruction& instruction : kernel.instructions) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <queue>
 
 #include "primitives/collectives.h"
@@ -95,6 +96,33 @@ std::vector<int> assign_levels(const Program& program, const Traffic& traffic) {
     }
   }
   return levels;
+}
+
+/// Numbers the steps so that large kernels agree only if a slot links them. Others would gain
+/// nothing by merging, and the earlier one's inputs would have to wait in memory.
+std::vector<size_t> find_families(const Program& program, const std::vector<int>& levels) {
+  constexpr int64_t large = 1 << 16;
+  const size_t small = program.steps.size();
+  std::vector<size_t> parents(small + 1);
+  std::iota(parents.begin(), parents.end(), 0);
+  const auto root = [&](size_t step) {
+    while (parents[step] != step) step = parents[step] = parents[parents[step]];
+    return step;
+  };
+  std::map<std::pair<int, int>, size_t> first_users;
+  for (size_t step = 0; step < small; ++step) {
+    if (!program.steps[step].is_kernel()) continue;
+    if (element_count(program.steps[step].kernel().domain) < large) {
+      parents[step] = small;
+      continue;
+    }
+    for (const Program::Use use : program.steps[step].uses()) {
+      const size_t first = first_users.try_emplace({levels[step], use.slot}, step).first->second;
+      parents[root(step)] = root(first);
+    }
+  }
+  for (size_t step = 0; step < small; ++step) parents[step] = root(step);
+  return parents;
 }
 
 size_t access_count(const std::vector<Instruction>& instructions) {
@@ -219,16 +247,17 @@ void fuse(Program& program, Capabilities capabilities) {
   if (program.steps.size() < 2) return;
   Traffic traffic(program);
   const std::vector<int> levels = assign_levels(program, traffic);
+  const std::vector<size_t> families = find_families(program, levels);
 
   std::vector<Group> groups;
-  std::map<std::pair<int, Shape>, size_t> open;
+  std::map<std::tuple<int, size_t, Shape>, size_t> open;
   for (size_t step = 0; step < levels.size(); ++step) {
     if (!program.steps[step].is_kernel()) {
       groups.push_back({levels[step], step, {}});
       continue;
     }
     const Kernel& kernel = program.steps[step].kernel();
-    const auto [entry, is_first] = open.try_emplace({levels[step], kernel.domain});
+    const auto [entry, is_first] = open.try_emplace({levels[step], families[step], kernel.domain});
     if (is_first || !groups[entry->second].admits(kernel, capabilities)) {
       entry->second = groups.size();
       groups.push_back({levels[step], step, {kernel.domain}});

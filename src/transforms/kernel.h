@@ -105,6 +105,12 @@ struct Capabilities {
   bool mixed_reductions = false;
   /// It heeds `is_in_place`.
   bool in_place = false;
+  /// The values that a run needs only for a while share one block of memory.
+  bool arena = false;
+  /// It runs `Tiled` routines.
+  bool tiles = false;
+  /// Cheap values are computed again, rather than kept for a long time.
+  bool recomputes = false;
   /// It has a library for the routines that have definitions; otherwise those replace them.
   bool library = false;
   /// Gives a better way to the one result of a routine, from its `inputs` in a new graph, if there

@@ -32,16 +32,6 @@ Access spread(const Kernel& kernel, const Place& place, const Shape& shape) {
           broadcast_strides(shape, place.at.strides, rank_of(kernel.domain))};
 }
 
-void drop_unit_axes(Kernel& kernel) {
-  Dims kept = first_axes(rank_of(kernel.domain));
-  std::erase_if(kept, [&](int64_t axis) { return kernel.domain[axis] == 1; });
-  if (kept.size() == kernel.domain.size()) return;
-  kernel.domain = pick(kernel.domain, kept);
-  for (Instruction& instruction : kernel.instructions) {
-    for (Access& access : instruction.accesses) access.strides = pick(access.strides, kept);
-  }
-}
-
 class Lowering {
  public:
   Lowering(const Graph& graph, const Arguments& arguments)
@@ -132,6 +122,7 @@ class Lowering {
 
   void lower_routine(const Node& node) {
     RoutineCall call{std::static_pointer_cast<const Routine>(node.primitive), {}, {}, node.origin};
+    if (call.routine->runs_on_tiles()) call.rule = node.primitive->factors(node);
     const auto operand = [](Value value, const Place& home) {
       return RoutineCall::Operand{home.slot, home.at.offset, value.type(), home.at.strides};
     };

@@ -54,7 +54,24 @@ class Planner {
       if (Kernel* kernel = std::get_if<Kernel>(&program_.steps[step].work))
         hand_over(step, *kernel);
     }
-    choose_commit();
+  }
+
+  // No routine may follow, since it could fail. And all the memory that later steps need is taken
+  // at once, so the point is where that costs the least beside what the inputs save.
+  void choose_commit() {
+    int64_t saved = 0;
+    int64_t most = 0;
+    program_.commit = program_.steps.size();
+    for (size_t step = program_.steps.size(); step-- > 0 && program_.steps[step].is_kernel();) {
+      for (const int slot : program_.steps[step].acquire) {
+        const Program::Slot& late = program_.slots[slot];
+        saved -= late.is_output || late.offset ? 0 : late.bytes;
+      }
+      for (const auto [from, to] : program_.steps[step].handovers)
+        saved += is_input(from) ? program_.slots[from].bytes : 0;
+      if (saved > most) program_.commit = step;
+      most = std::max(most, saved);
+    }
   }
 
  private:
@@ -80,6 +97,7 @@ class Planner {
       for (Instruction& store : code) {
         if (store.opcode != Opcode::store || slots_[store.accesses[0].slot].writes != 1) continue;
         const Access& to = store.accesses[0];
+        if (is_input(to.slot)) continue;
         for (size_t i = 0; i < code.size() && !store.is_in_place; ++i) {
           if (code[i].opcode != Opcode::load || code[i].dtype != store.dtype) continue;
           const Access& from = code[i].accesses[0];
@@ -98,23 +116,6 @@ class Planner {
     }
   }
 
-  // No routine may follow, since it could fail. And all the memory that later steps need is taken
-  // at once, so the point is where that costs the least beside what the inputs save.
-  void choose_commit() {
-    int64_t saved = 0;
-    int64_t most = 0;
-    program_.commit = program_.steps.size();
-    for (size_t step = program_.steps.size(); step-- > 0 && program_.steps[step].is_kernel();) {
-      for (const int slot : program_.steps[step].acquire) {
-        saved -= program_.slots[slot].is_output ? 0 : program_.slots[slot].bytes;
-      }
-      for (const auto [from, to] : program_.steps[step].handovers)
-        saved += is_input(from) ? program_.slots[from].bytes : 0;
-      if (saved > most) program_.commit = step;
-      most = std::max(most, saved);
-    }
-  }
-
   Program& program_;
   const std::vector<bool>& expiring_;
   std::vector<Life> slots_;
@@ -124,8 +125,9 @@ class Planner {
 
 void plan_memory(Program& program, const std::vector<bool>& expiring, Capabilities capabilities) {
   Planner planner(program, expiring);
-  program.commit = program.steps.size();
   if (capabilities.in_place) planner.hand_over();
+  if (capabilities.arena) place_in_arena(program);
+  planner.choose_commit();
 }
 
 }  // namespace porcini

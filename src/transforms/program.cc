@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "transforms/steady.h"
+#include "transforms/tiles.h"
 
 namespace porcini {
 
@@ -14,6 +15,7 @@ Program schedule(const Graph& graph, const Arguments& arguments, Capabilities ca
   for (Program::Step& step : program.steps) {
     if (Kernel* kernel = std::get_if<Kernel>(&step.work)) coalesce(*kernel);
   }
+  if (capabilities.tiles) tile(program, arguments.expiring, capabilities);
   plan_memory(program, arguments.expiring, capabilities);
   return program;
 }
@@ -22,7 +24,9 @@ Program schedule(const Graph& graph, const Arguments& arguments, Capabilities ca
 
 Program compile_program(const Graph& graph, Arguments arguments, Capabilities capabilities) {
   const auto special = specialize(legalize(graph, capabilities), arguments.steady, capabilities);
-  const auto [first, rest] = hoist_steady(merge_repeats(*special), arguments.steady);
+  auto merged = merge_repeats(*special);
+  if (capabilities.recomputes) merged = recompute_cheap(std::move(merged));
+  const auto [first, rest] = hoist_steady(std::move(merged), arguments.steady);
   if (!first) return schedule(*rest, arguments, capabilities);
   const auto prologue =
       std::make_shared<const Program>(schedule(*first, {arguments.strides}, capabilities));

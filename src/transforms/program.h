@@ -18,6 +18,8 @@ struct Program {
     bool is_output = false;
     /// A later kernel writes over what an earlier one wrote, so its writers keep their order.
     bool is_overwritten = false;
+    /// Where it lies in the arena, unless it has a buffer of its own.
+    std::optional<int64_t> offset = {};
   };
 
   struct Use {
@@ -54,6 +56,8 @@ struct Program {
   /// The first slots are the graph's inputs.
   int input_count = 0;
   std::vector<Slot> slots;
+  /// The block in which the slots with offsets take turns.
+  int64_t arena_bytes = 0;
   /// The first numbers are those that each run gives anew.
   std::vector<Scalar> numbers;
   std::vector<Step> steps;
@@ -92,6 +96,9 @@ std::unique_ptr<Graph> specialize(std::unique_ptr<Graph> graph, const std::vecto
 /// Computes each reduction and routine once, however often the graph repeats it.
 std::unique_ptr<Graph> merge_repeats(const Graph& graph);
 
+/// Computes a cheap value again for a reader that comes long after, if its source lasts till then.
+std::unique_ptr<Graph> recompute_cheap(std::unique_ptr<Graph> graph);
+
 /// Lays out every value, and makes a step of each node that computes or moves anything.
 Program lower(const Graph& graph, const Arguments& arguments);
 
@@ -101,9 +108,12 @@ void fuse(Program& program, Capabilities capabilities);
 
 /// Orders the kernel's axes as in memory, and merges those that every access steps through alike.
 void coalesce(Kernel& kernel);
+void drop_unit_axes(Kernel& kernel);
 
 /// Fills in when each slot is acquired, handed over and released.
 void plan_memory(Program& program, const std::vector<bool>& expiring, Capabilities capabilities);
+/// The part of that which gives offsets to the slots, once their lifetimes are known.
+void place_in_arena(Program& program);
 
 std::ostream& operator<<(std::ostream& out, const Program& program);
 

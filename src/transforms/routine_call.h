@@ -28,6 +28,8 @@ struct RoutineCall {
   std::vector<Operand> results;
   /// In a traced function, the call to blame if it raises.
   std::shared_ptr<const Origin> origin = {};
+  /// The factors along which a call on a tile of the operands gives that tile's results.
+  FactorRule rule = {};
 
   /// What a run must read and write, and its arithmetic.
   int64_t bytes() const;

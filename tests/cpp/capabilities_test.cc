@@ -42,9 +42,13 @@ class Limited final : public Backend {
 class RandomGraph {
  public:
   explicit RandomGraph(unsigned seed) : random_(seed + 1) {
-    // The largest reach Winograd's algorithm and the packed product.
-    const auto shape =
-        one_of<Shape>({{1, 1, 1, 1}, {2, 3, 5, 7}, {3, 8, 4, 33}, {1, 16, 9, 9}, {2, 64, 16, 16}});
+    // The largest reach Winograd's algorithm, the packed product and tiles.
+    const auto shape = one_of<Shape>({{1, 1, 1, 1},
+                                      {2, 3, 5, 7},
+                                      {3, 8, 4, 33},
+                                      {1, 16, 9, 9},
+                                      {2, 64, 16, 16},
+                                      {64, 8, 8, 16}});
     images_.push_back(input(shape));
     for (int i = 0; i < 10; ++i) images_.push_back(next(one_of(images_)));
     for (const Value image : images_) {
@@ -180,6 +184,9 @@ TEST(Capabilities, NoneChangesTheResultsOfRandomGraphs) {
     check("all", all, random.arguments);
     check("no steady inputs", all, unsteady);
     check("not in place", without(&Capabilities::in_place), random.arguments);
+    check("no arena", without(&Capabilities::arena), random.arguments);
+    check("no tiles", without(&Capabilities::tiles), random.arguments);
+    check("nothing recomputed", without(&Capabilities::recomputes), random.arguments);
     check("no library", without(&Capabilities::library), random.arguments);
     check("not specialized", without(&Capabilities::specialize), random.arguments);
     check("no mixed reductions", without(&Capabilities::mixed_reductions), random.arguments);

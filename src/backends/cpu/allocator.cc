@@ -140,11 +140,7 @@ class CachedBuffer final : public Buffer {
 
 std::shared_ptr<Buffer> allocate(int64_t bytes) {
   const auto wanted = static_cast<size_t>(bytes);
-#ifdef __SANITIZE_ADDRESS__
-  // AddressSanitizer knows where a block ends only if it comes from the heap.
-  if (wanted < smallest_cached) return std::make_shared<HeapBuffer>(wanted);
-#endif
-  if (wanted <= inline_bytes) return std::make_shared<InlineBuffer>();
+  if (wanted <= inline_bytes && !is_sanitized) return std::make_shared<InlineBuffer>();
   if (wanted < smallest_cached) return std::make_shared<HeapBuffer>(wanted);
   const size_t size = size_class(wanted);
   void* const block = BlockCache::instance().take(size);

@@ -6,6 +6,13 @@
 
 namespace porcini::cpu {
 
+/// AddressSanitizer knows where a value ends only if it has a block of the heap to itself.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool is_sanitized = true;
+#else
+inline constexpr bool is_sanitized = false;
+#endif
+
 /// Large blocks are kept for reuse when freed, and lie in huge pages: for a large result, faulting
 /// its pages in costs more than computing it. Raises a memory error if there is no room.
 std::shared_ptr<Buffer> allocate(int64_t bytes);

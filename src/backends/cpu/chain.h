@@ -75,7 +75,18 @@ struct Port {
 /// An instruction has an input or an output, and a tile or a write.
 inline constexpr size_t most_ports = size_t{2} * Kernel::max_instructions;
 
-using ChainLoop = void (*)(const Link* links, const Port* ports, size_t port_count, Block block);
+/// In a tile: half of AVX2's registers. With fewer, choosing the next link would cost more than
+/// running it.
+inline constexpr int64_t chain_vectors = 8;
+
+/// A short row is too little work, so a tile may take a vector from each of a band of rows. The
+/// rows must then be a multiple of `band_unit` long, no input may change only from row to row, and
+/// no link may be a call.
+inline constexpr int64_t band_unit = 8;
+inline constexpr int64_t widest_band = 512;
+
+using ChainLoop = void (*)(const Link* links, const Port* ports, size_t port_count, Block block,
+                           bool in_bands);
 ChainLoop find_chain();
 /// Whether the instruction set converts float16.
 bool chains_halves();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "backends/cpu/chain.h"
 #include "backends/cpu/element_types.h"
@@ -18,8 +19,7 @@ namespace porcini::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int64_t widest = hn::MaxLanes(hn::ScalableTag<float>{});
-/// Half of AVX2's registers. With fewer, choosing the next link would cost more than running it.
-constexpr int64_t tile_size = 8 * widest;
+constexpr int64_t tile_size = chain_vectors * widest;
 
 struct alignas(cache_line) Tile {
   std::array<float, tile_size> elements;
@@ -30,17 +30,18 @@ struct Stream {
   std::byte* row;
   /// In bytes, and 0 for a tile.
   int64_t column_pitch;
-  /// It is one vector, of equal elements.
-  bool is_repeated;
+  /// In elements. It is 0 where all the vectors of a tile are the same.
+  int64_t next_vector;
 };
 
 /// Runs the chain on tiles of `Size` elements, from `column` on while they fit in the row. The rest
-/// takes smaller ones.
-template <int64_t Size>
+/// takes smaller ones. A tile's vectors lie along the row, or with `Down` one in each row.
+template <int64_t Size, bool Down>
 HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams, float* spare,
                                         int64_t column, int64_t columns) {
-  constexpr int64_t lanes = std::min(Size, widest);
+  constexpr int64_t lanes = Down ? Size / chain_vectors : std::min(Size, widest);
   constexpr int64_t count = Size / lanes;
+  constexpr int64_t width = Down ? lanes : Size;
   const hn::CappedTag<float, lanes> d;
   const hn::RebindToSigned<decltype(d)> di;
   const hn::Rebind<uint8_t, decltype(d)> bytes;
@@ -54,64 +55,70 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
   const auto maximum = [](V a, V b) { return hn::IfThenElse(hn::Eq(b, b), hn::Max(b, a), b); };
   const auto minimum = [](V a, V b) { return hn::IfThenElse(hn::Eq(b, b), hn::Min(b, a), b); };
 
-  for (; column + Size <= columns; column += Size) {
+  for (; column + width <= columns; column += width) {
     std::array<V, count> held{};
+    const auto beside = [&](int port, const auto& visit) {
+      const int64_t step = Down ? streams[port].next_vector : lanes;
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < count; ++i) visit(held[i], i * step);
+    };
     const auto each = [&](const auto& visit) {
 #pragma GCC unroll 8
       for (int64_t i = 0; i < count; ++i) visit(held[i], i * lanes);
     };
     const auto with = [&](int port, const auto& combine) {
-      const std::byte* const first = at(port);
-      if (streams[port].is_repeated) {
-        return each([&, y = hn::Load(d, reinterpret_cast<const float*>(first))](V& x, int64_t) {
-          x = combine(x, y);
-        });
-      }
-      each([&](V& x, int64_t i) {
-        x = combine(x, hn::LoadU(d, reinterpret_cast<const float*>(first) + i));
-      });
+      const float* const first = floats(port);
+      if (streams[port].next_vector == 0)
+        return each([&, y = hn::LoadU(d, first)](V& x, int64_t) { x = combine(x, y); });
+      beside(port, [&](V& x, int64_t i) { x = combine(x, hn::LoadU(d, first + i)); });
     };
-    const auto store = [&](float* to) { each([&](V x, int64_t i) { hn::StoreU(x, d, to + i); }); };
+    const auto store = [&](int port) {
+      beside(port, [&, to = floats(port)](V x, int64_t i) { hn::StoreU(x, d, to + i); });
+    };
 
     for (const Link* link = links; link->code != Link::end; ++link) {
       const int port = link->first;
       switch (link->code) {
         case Link::load: with(port, [](V, V y) { return y; }); break;
         case Link::load_half:
-          each([&, from = reinterpret_cast<const scalar::f16*>(at(port))](V& x, int64_t i) {
+          beside(port, [&, from = reinterpret_cast<const scalar::f16*>(at(port))](V& x, int64_t i) {
             x = load_wide(d, from + i);
           });
           break;
         case Link::load_bool:
-          each([&, from = reinterpret_cast<const uint8_t*>(at(port))](V& x, int64_t i) {
+          beside(port, [&, from = reinterpret_cast<const uint8_t*>(at(port))](V& x, int64_t i) {
             x = hn::BitCast(d, hn::Neg(hn::PromoteTo(di, hn::LoadU(bytes, from + i))));
           });
           break;
-        case Link::store: store(floats(port)); break;
+        case Link::store: store(port); break;
         case Link::stream:
           if (float* const to = floats(port);
-              Size * sizeof(float) >= cache_line && elements_to_line(to) == 0) {
+              !Down && Size * sizeof(float) >= cache_line && elements_to_line(to) == 0) {
             each([&](V x, int64_t i) { hn::Stream(x, d, to + i); });
           } else {
-            store(to);
+            store(port);
           }
           break;
         case Link::store_half:
-          each([&, to = reinterpret_cast<hwy::float16_t*>(at(port))](V x, int64_t i) {
+          beside(port, [&, to = reinterpret_cast<hwy::float16_t*>(at(port))](V x, int64_t i) {
             hn::StoreU(hn::DemoteTo(halves, x), halves, to + i);
           });
           break;
         case Link::store_bool:
-          each([&, to = reinterpret_cast<uint8_t*>(at(port))](V x, int64_t i) {
+          beside(port, [&, to = reinterpret_cast<uint8_t*>(at(port))](V x, int64_t i) {
             hn::StoreU(hn::U8FromU32(
                            hn::ShiftRight<31>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), x))),
                        bytes, to + i);
           });
           break;
         case Link::add_to:
-          each([&, to = floats(port)](V x, int64_t i) {
-            hn::StoreU(hn::LoadU(d, to + i) + x, d, to + i);
-          });
+          if (float* const to = floats(port); Down && streams[port].next_vector == 0) {
+            V sum = hn::Zero(d);
+            each([&](V x, int64_t) { sum = sum + x; });
+            hn::StoreU(hn::LoadU(d, to) + sum, d, to);
+          } else {
+            beside(port, [&](V x, int64_t i) { hn::StoreU(hn::LoadU(d, to + i) + x, d, to + i); });
+          }
           break;
         case Link::negate: each([](V& x, int64_t) { x = hn::Neg(x); }); break;
         case Link::absolute: each([](V& x, int64_t) { x = hn::Abs(x); }); break;
@@ -145,14 +152,12 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
         case Link::bit_xor: with(port, [](V x, V y) { return hn::Xor(x, y); }); break;
         case Link::select: {
           const float* otherwise = floats(link->second);
-          if (streams[link->second].is_repeated) {
-            with(port,
-                 [z = hn::Load(d, otherwise)](V x, V y) { return hn::IfVecThenElse(x, y, z); });
-          } else {
-            with(port, [&](V x, V y) {
-              return hn::IfVecThenElse(x, y, hn::LoadU(d, (otherwise += lanes) - lanes));
-            });
-          }
+          const int64_t next = streams[link->second].next_vector;
+          const int64_t step = Down || next == 0 ? next : lanes;
+          with(port, [&](V x, V y) {
+            return hn::IfVecThenElse(x, y,
+                                     hn::LoadU(d, std::exchange(otherwise, otherwise + step)));
+          });
           break;
         }
         case Link::call:
@@ -163,39 +168,49 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
       }
     }
   }
-  if constexpr (Size > 1) {
+  if constexpr (Down ? lanes > band_unit : Size > 1) {
     if (column < columns)
-      run_tiles<(Size > 4 ? Size / 2 : 1)>(links, streams, spare, column, columns);
+      run_tiles<(Size > 4 ? Size / 2 : 1), Down>(links, streams, spare, column, columns);
   }
 }
 
 // An input that is the same along a row is repeated in its port's tile, as one vector.
-void run_chain(const Link* links, const Port* ports, size_t port_count, Block block) {
+void run_chain(const Link* links, const Port* ports, size_t port_count, Block block,
+               bool in_bands) {
   const hn::ScalableTag<float> d;
   thread_local std::vector<Tile> memory(most_ports + 1);
   Tile* const tiles = memory.data();
+  float* const spare = tiles[port_count].elements.data();
   std::array<Stream, most_ports> streams;
   const auto is_repeated = [](const Port& port) {
     return port.data != nullptr && port.pitch.column == 0;
   };
-  for (size_t i = 0; i < port_count; ++i) {
-    streams[i] = {reinterpret_cast<std::byte*>(&tiles[i]), ports[i].pitch.column,
-                  is_repeated(ports[i])};
-  }
-  for (int64_t row = 0; row < block.rows; ++row) {
+  int64_t row = 0;
+  const auto run_rows = [&](auto run, int64_t height) {
+    if (row + height > block.rows) return;
     for (size_t i = 0; i < port_count; ++i) {
-      const Port& port = ports[i];
-      if (port.data == nullptr || (row > 0 && port.pitch.row == 0)) continue;
-      std::byte* const first = port.data + row * port.pitch.row;
-      if (is_repeated(port)) {
-        hn::Store(hn::Set(d, *reinterpret_cast<const float*>(first)), d, tiles[i].elements.data());
-      } else {
-        streams[i].row = first;
-      }
+      const auto& [data, pitch] = ports[i];
+      const bool goes_down = height > 1 && pitch.column != 0;
+      streams[i] = {reinterpret_cast<std::byte*>(&tiles[i]), pitch.column,
+                    is_repeated(ports[i]) ? 0 : (goes_down ? pitch.row / pitch.column : widest)};
     }
-    run_tiles<tile_size>(links, streams.data(), tiles[port_count].elements.data(), 0,
-                         block.columns);
-  }
+    for (const int64_t first_row = row; row + height <= block.rows; row += height) {
+      for (size_t i = 0; i < port_count; ++i) {
+        const Port& port = ports[i];
+        if (port.data == nullptr || (row > first_row && port.pitch.row == 0)) continue;
+        std::byte* const first = port.data + row * port.pitch.row;
+        if (is_repeated(port)) {
+          hn::Store(hn::Set(d, *reinterpret_cast<const float*>(first)), d,
+                    tiles[i].elements.data());
+        } else {
+          streams[i].row = first;
+        }
+      }
+      run(links, streams.data(), spare, 0, block.columns);
+    }
+  };
+  if (in_bands) run_rows(run_tiles<tile_size, true>, chain_vectors);
+  run_rows(run_tiles<tile_size, false>, 1);
 }
 
 ChainLoop find() { return run_chain; }

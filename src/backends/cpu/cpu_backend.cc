@@ -8,7 +8,9 @@
 #include "backends/cpu/interpreter.h"
 #include "backends/cpu/routines/products.h"
 #include "backends/cpu/routines/routines.h"
+#include "backends/cpu/tiles.h"
 #include "primitives/statistics.h"
+#include "transforms/tiles.h"
 
 namespace porcini::cpu {
 namespace {
@@ -30,6 +32,9 @@ class CpuBackend final : public Backend {
     return {.patterns = true,
             .mixed_reductions = true,
             .in_place = true,
+            .arena = !is_sanitized,
+            .tiles = true,
+            .recomputes = true,
             .library = true,
             .specialize = specialize};
   }
@@ -38,7 +43,7 @@ class CpuBackend final : public Backend {
     return std::make_unique<Interpreter>(kernel);
   }
   std::unique_ptr<CompiledKernel> compile(const RoutineCall& call) override {
-    return compile_routine(call);
+    return call.as<Tiled>() != nullptr ? compile_tiles(*this, call) : compile_routine(call);
   }
 
   std::shared_ptr<Buffer> allocate(int64_t bytes) override { return cpu::allocate(bytes); }

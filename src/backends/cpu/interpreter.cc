@@ -138,7 +138,7 @@ class Walker {
             pitch};
       }
     }
-    run.loop(run.links.data(), ports.data(), run.homes.size(), block_);
+    run.loop(run.links.data(), ports.data(), run.homes.size(), block_, run.in_bands);
   }
 
   void operator()(const Fold& fold) {

@@ -123,8 +123,10 @@ bool packs_nothing(const Kernel& kernel, const std::vector<Stage>& stages, int64
 
 Block choose_block(const Kernel& kernel, const std::vector<Stage>& stages, int64_t rows,
                    int64_t columns, bool crosses) {
-  if (packs_nothing(kernel, stages, columns))
-    return wide_block(kernel, rows, columns, chain_points, 1);
+  if (packs_nothing(kernel, stages, columns)) {
+    const int64_t band = kernel.domain[columns] <= widest_band ? chain_vectors : 1;
+    return wide_block(kernel, rows, columns, chain_points, band);
+  }
   const int64_t rows_to_fold = rows >= 0 && folds(kernel, rows) ? rows_at_once : 1;
   if (only_reduces_memory(kernel, columns)) {
     const int64_t points = memory_block_bytes / size_of(kernel.instructions[0].dtype);

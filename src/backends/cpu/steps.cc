@@ -102,7 +102,18 @@ class Builder {
         home = {full(index), {0, size}};
       }
     }
+    run.in_bands = suits_bands(run);
     emit(std::move(run), innermost_);
+  }
+
+  bool suits_bands(const Run& run) const {
+    const int64_t columns = kernel_.domain[column_axis()];
+    const auto is_by_row = [](const Run::Home& home) {
+      return home.pitch.column == 0 && home.pitch.row != 0;
+    };
+    return columns <= widest_band && columns % band_unit == 0 &&
+           schedule_.block.columns == columns && std::ranges::none_of(run.homes, is_by_row) &&
+           std::ranges::count(run.links, Link::call, &Link::code) == 0;
   }
 
   void compute(int index) {

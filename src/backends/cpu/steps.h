@@ -90,6 +90,7 @@ struct Run {
   ChainLoop loop;
   std::vector<Link> links;
   std::vector<Home> homes = {};
+  bool in_bands = false;
 };
 struct Fold {
   FoldLoops loops;

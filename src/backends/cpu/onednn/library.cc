@@ -1,7 +1,5 @@
 #include "backends/cpu/onednn/library.h"
 
-#include <omp.h>
-
 #include "backends/cpu/allocator.h"
 #include "backends/cpu/routines/native.h"
 #include "backends/cpu/threads.h"
@@ -13,12 +11,7 @@ namespace {
 
 template <class Work>
 auto on_our_threads(const Work& work) {
-  struct Restore {
-    int count = thread_count();
-    ~Restore() { omp_set_num_threads(count); }
-  };
-  const Restore restore;
-  omp_set_num_threads(restore.count);
+  const ThreadCount threads(thread_count());
   try {
     return work();
   } catch (const dnnl::error& error) {

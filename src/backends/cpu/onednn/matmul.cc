@@ -1,5 +1,3 @@
-#include <omp.h>
-
 #include <array>
 
 #include "backends/cpu/onednn/library.h"
@@ -34,9 +32,8 @@ Runner over_batch(const RoutineCall& call) {
   const int64_t count = element_count(batch);
   const int64_t threads =
       element_count(operands[2].type.shape) * operands[0].type.shape.back() / work_per_thread;
-  const bool is_shared_out =
-      count >= int64_t{4} * thread_count() || count % thread_count() == 0 || threads < 2;
-  if (is_shared_out) omp_set_num_threads(1);
+  const bool is_shared_out = threads_per_task(count) == 1 || threads < 2;
+  if (is_shared_out) set_thread_count(1);
   const Operation multiply =
       plan(matrix_layout(operands[0]), matrix_layout(operands[1]), matrix_layout(operands[2]));
   return [=](Addresses given) {
