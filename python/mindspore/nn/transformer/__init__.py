@@ -27,9 +27,9 @@ from mindspore.nn.transformer._sparse_attention import FixedSparseAttention
 from mindspore.nn.transformer._stacks import Transformer, TransformerDecoder, TransformerEncoder
 from mindspore.nn.transformer._vocabulary import CrossEntropyLoss, VocabEmbedding
 
+# `nn` takes these too. Its own `CrossEntropyLoss` is the usual one, as from MindSpore 1.8 on.
 __all__ = [
     "AttentionMask",
-    "CrossEntropyLoss",
     "EmbeddingOpParallelConfig",
     "FeedForward",
     "FixedSparseAttention",
