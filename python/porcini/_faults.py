@@ -1,4 +1,4 @@
-"""Ending a whole job when one of its ranks fails."""
+"""Ending a whole job when one of its ranks fails, or goes out of step."""
 
 import contextlib
 import io
@@ -9,6 +9,27 @@ import time
 from typing import NoReturn
 
 _process = os.getpid()
+
+
+class Steps:
+    """Those that this rank has taken with others."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._is_repeating = False
+
+    def go_back_to(self, count: int) -> None:
+        """The program starts again from there. So must that of the ranks that it meets next."""
+        self._is_repeating |= count != self.count
+
+    def note(self, name: str) -> str:
+        """Counts one. Returns its name, as other ranks are to hear it."""
+        self.count += 1
+        is_repeating, self._is_repeating = self._is_repeating, False
+        return f"a repeat, as its graph runs eagerly instead, of {name}" if is_repeating else name
+
+
+steps = Steps()
 
 
 def end_job(error: BaseException) -> NoReturn:

@@ -3,7 +3,6 @@
 import atexit
 import functools
 import os
-import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 from mpi4py import MPI
 
-from porcini._faults import end_job, end_job_on_errors
+from porcini._faults import end_job, end_job_on_errors, steps
+from porcini._waits import Need, Waits
 
 _T = TypeVar("_T")
 _Ranks = Sequence[int]
@@ -26,7 +26,6 @@ _HEADER_BYTES = 256
 _BACKGROUND_BYTES = 1 << 18
 # After this long, a wait for a rank, and one for data that moves only while MPI is asked, sleep.
 _RANK_SECONDS, _DATA_SECONDS = 0.002, 1.0
-_NAP_SECONDS = 0.0002
 
 _process = os.getpid()
 
@@ -37,24 +36,6 @@ def _or_end_job(work: Callable[[], _T]) -> _T:
         return work()
     except BaseException as error:
         end_job(error)
-
-
-def _as_they_end(requests: list[Any], patience: float) -> Iterator[int]:
-    """Their positions. MPI's own waits would keep the core from the rank that is awaited."""
-    sleeps_from = time.monotonic() + patience
-    while (ended := MPI.Request.Testsome(requests)) is not None:
-        yield from ended
-        if ended:
-            continue
-        if time.monotonic() < sleeps_from:
-            os.sched_yield()
-        else:
-            time.sleep(_NAP_SECONDS)
-
-
-def _finish(*requests: Any) -> None:
-    for _ in _as_they_end(list(requests), _DATA_SECONDS):
-        pass
 
 
 def _header(step: str) -> bytes:
@@ -84,6 +65,7 @@ class Link:
         self._world = MPI.COMM_WORLD.Dup()
         self.rank, self.size = self._world.rank, self._world.size
         self._groups = {tuple(range(self.size)): self._world}
+        self._waits = Waits(self._world)
         self._courier = ThreadPoolExecutor(1, "porcini-transfers")
         self._last: Future[None] | None = None
         atexit.register(self.close)
@@ -93,16 +75,16 @@ class Link:
         atexit.unregister(self.close)
         if os.getpid() == _process:
             self._courier.shutdown()
-            ends = [(rank, "the end of its program") for rank in range(self.size)]
-            _or_end_job(lambda: self._agree(ends, ends))
+            _or_end_job(lambda: self._meet("the end of its program", range(self.size)))
 
     def gather(self, subject: str, value: _T) -> list[_T]:
         """Every rank's `value`."""
-        return list(self._in_turn(lambda: self._meet(subject, range(self.size)).allgather(value)))
+        everyone = range(self.size)
+        return list(self._in_turn(lambda: self._meet(subject, everyone)[0].allgather(value)))
 
     def share(self, group: _Ranks, value: _T) -> _T:
         """The `value` of the group's first rank."""
-        return self._in_turn(lambda: self._meet("the start of NCCL", group).bcast(value))  # type: ignore[no-any-return]
+        return self._in_turn(lambda: self._meet("the start of NCCL", group)[0].bcast(value))  # type: ignore[no-any-return]
 
     def all_reduce(self, x: memoryview, y: memoryview, dtype: str, group: _Ranks, op: str) -> _Wait:
         def post(members: Any) -> Any:
@@ -134,24 +116,49 @@ class Link:
         receives: _Parcels,
         tag: int,
     ) -> _Wait:
-        def steps(parts: list[tuple[int, memoryview]]) -> list[tuple[int, str]]:
-            return [(r, f"a message of {_counted(part, dtype)}, tagged {tag}") for r, part in parts]
+        kind = steps.note("a message")
+
+        def described(parts: Iterator[tuple[int, memoryview]]) -> list[tuple[int, memoryview, str]]:
+            return [
+                (r, part, f"{kind} of {_counted(part, dtype)}, tagged {tag}") for r, part in parts
+            ]
 
         def work() -> None:
-            leaving, arriving = list(_parts(x, sends)), list(_parts(y, receives))
-            self._agree(steps(leaving), steps(arriving))
-            _finish(
-                *(self._world.Irecv(part, peer, _PAYLOAD) for peer, part in arriving),
-                *(self._world.Isend(part, peer, _PAYLOAD) for peer, part in leaving),
-            )
+            leaving, arriving = described(_parts(x, sends)), described(_parts(y, receives))
+            ways = [f"to rank {peer}" for peer, _ in sends] + [
+                f"from rank {r}" for r, _ in receives
+            ]
+            step, requests = f"{kind} {', '.join(ways)}", []
+            for peer, part, words in leaving:
+                need = Need([peer], ("receive", self.rank), self._waits.begin(("send", peer)))
+                requests.append((self._world.Isend(_header(words), peer, _HEADER), need))
+                requests.append((self._world.Isend(part, peer, _PAYLOAD), need))
+            expected = [
+                (
+                    peer,
+                    words,
+                    Need([peer], ("send", self.rank), self._waits.begin(("expect", peer))),
+                )
+                for peer, _, words in arriving
+            ]
+            self._hear(step, expected)
+            for (peer, part, _), (*_, need) in zip(arriving, expected, strict=True):
+                self._waits.begin(("receive", peer))
+                requests.append((self._world.Irecv(part, peer, _PAYLOAD), need))
+            self._finish(step, requests)
 
         return self._start(len(x) + len(y), work)
 
     def _collective(
         self, name: str, x: memoryview, dtype: str, group: _Ranks, post: Callable[[Any], Any]
     ) -> _Wait:
-        step = f"{name} of {_counted(x, dtype)} among the ranks {group}"
-        return self._start(len(x), lambda: _finish(post(self._meet(step, group))))
+        step = f"{steps.note(name)} of {_counted(x, dtype)} among the ranks {group}"
+
+        def work() -> None:
+            members, need = self._meet(step, group, blocks=False)
+            self._finish(step, [(post(members), need)])
+
+        return self._start(len(x), work)
 
     def _start(self, size: int, work: Callable[[], None]) -> _Wait:
         if size < _BACKGROUND_BYTES and (self._last is None or self._last.done()):
@@ -164,25 +171,40 @@ class Link:
             self._last.result()
         return _or_end_job(work)
 
-    def _meet(self, step: str, group: _Ranks) -> Any:
-        """The group's communicator, once the rank before this one has come to the same step."""
+    def _meet(self, step: str, group: _Ranks, blocks: bool = True) -> tuple[Any, Need]:
+        """The group's communicator, once the rank before this one has come to the same step.
+
+        A call that `blocks` inside MPI hears of no fault, so for that they all must have come.
+        """
         place, key = group.index(self.rank), tuple(group)
-        self._agree([(group[(place + 1) % len(group)], step)], [(group[place - 1], step)])
+        need = Need(group, hash(key), self._waits.begin(hash(key)))
+        if blocks or key not in self._groups:
+            told = heard = group
+        else:
+            told, heard = [group[(place + 1) % len(group)]], [group[place - 1]]
+        leaving = [(self._world.Isend(_header(step), peer, _HEADER), need) for peer in told]
+        self._hear(step, [(peer, step, need._replace(peers=[peer])) for peer in heard])
+        self._finish(step, leaving)
         if key not in self._groups:
             self._groups[key] = self._world.Create_group(self._world.group.Incl(key))
-        return self._groups[key]
+        return self._groups[key], need
 
-    def _agree(self, told: Sequence[tuple[int, str]], expected: Sequence[tuple[int, str]]) -> None:
+    def _hear(self, step: str, expected: Sequence[tuple[int, str, Need]]) -> None:
+        """Each of these ranks must tell of that step."""
         heard = [bytearray(_HEADER_BYTES) for _ in expected]
-        pairs = zip(heard, expected, strict=True)
-        arriving = [self._world.Irecv(header, peer, _HEADER) for header, (peer, _) in pairs]
-        leaving = [self._world.Isend(_header(step), peer, _HEADER) for peer, step in told]
-        for index in _as_they_end(arriving, _RANK_SECONDS):
-            peer, step = expected[index]
-            if heard[index] != _header(step):
+        arriving = [
+            (self._world.Irecv(header, peer, _HEADER), need)
+            for header, (peer, _, need) in zip(heard, expected, strict=True)
+        ]
+        for index in self._waits.as_they_end(step, arriving, _RANK_SECONDS):
+            peer, words, _ = expected[index]
+            if heard[index] != _header(words):
                 raise RuntimeError(
                     f"The ranks disagree on the program: rank {peer} has come to "
                     f"{heard[index].decode(errors='replace').strip()}, and rank {self.rank} to "
-                    f"{step}."
+                    f"{words}."
                 )
-        _finish(*leaving)
+
+    def _finish(self, step: str, requests: Sequence[tuple[Any, Need]]) -> None:
+        for _ in self._waits.as_they_end(step, requests, _DATA_SECONDS):
+            pass

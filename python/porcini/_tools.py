@@ -56,13 +56,13 @@ def simulate(net: Callable[..., Any], *inputs: Any) -> Any:
 
 
 def plan(net: Callable[..., Any], *inputs: Any) -> Plan:
-    """The plan that `simulate` would run. It computes nothing."""
-    return Plan(_sharded.Planned(Call(net, inputs)))
+    """The plan that `simulate` would run. It computes nothing, unless the Python reads values."""
+    return Plan(_sharded.plan(Call(net, inputs)))
 
 
 def explain(net: Callable[..., Any], *inputs: Any) -> Explanation:
     """That plan, with its collectives and memory. Print it, or `save` it as an HTML page."""
-    return Explanation(_sharded.Planned(Call(net, inputs)))
+    return Explanation(_sharded.plan(Call(net, inputs)))
 
 
 def kernels(net: Callable[..., Any], *inputs: Any) -> str:

@@ -80,6 +80,16 @@ void bind_functions(nb::module_& module) {
         return work();
       },
       "Calls `work`. A trace notes that its operators are in that stage of a pipeline.");
+  module.def(
+      "with_reader",
+      [](const nb::callable& reader, const nb::callable& work) {
+        if (Trace::running() == nullptr) return work();
+        const Scoped scope(Trace::running()->reader, [&](const Tensor& tensor) {
+          return nb::cast<Tensor>(call_python(reader, to_python(tensor)));
+        });
+        return work();
+      },
+      "Calls `work`. Where it reads a traced tensor, `reader` gives a tensor with the elements.");
 }
 
 }  // namespace porcini::bindings

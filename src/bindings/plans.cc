@@ -207,14 +207,15 @@ void bind_plans(nb::module_& module) {
           [](Sharded* self, const std::shared_ptr<Function>& function,
              const std::vector<Described>& parameters, int64_t ranks, int stages, bool searches,
              bool fully_uses_ranks, std::optional<int64_t> memory_limit, bool sums_in_float32,
-             const Strategy& arguments, Settings::Delivery delivery) {
+             const Strategy& arguments, Settings::Delivery delivery, size_t whole_results) {
             const Settings settings{ranks,        stages,          searches, fully_uses_ranks,
                                     memory_limit, sums_in_float32, {},       {},
-                                    delivery};
+                                    delivery,     whole_results};
             new (self) Sharded(function, settings, arguments, parameters);
           },
           "function"_a, "parameters"_a, "ranks"_a, "stages"_a, "searches"_a, "fully_uses_ranks"_a,
-          "memory_limit"_a.none(), "sums_in_float32"_a, "arguments"_a, "delivery"_a)
+          "memory_limit"_a.none(), "sums_in_float32"_a, "arguments"_a, "delivery"_a,
+          "whole_results"_a)
       .def_prop_ro("seconds", [](const Sharded& self) { return self.plan().seconds; })
       .def_prop_ro("least_seconds", [](const Sharded& self) { return self.plan().least_seconds; })
       .def("calls", &Sharded::calls,
@@ -237,8 +238,8 @@ void bind_plans(nb::module_& module) {
            "One rank's program, over its tiles of the arguments and of the parameters. It returns "
            "its tiles of the results, and then some tensors of no meaning.")
       .def("simulated", &Sharded::simulated, "rank"_a.none(),
-           "All ranks as one function of the global inputs. It returns what `rank` would, or the "
-           "global outputs for None.");
+           "All ranks as one function: from the global inputs to the global outputs, or from the "
+           "arguments of `rank`, which every rank then has, to its results.");
 }
 
 }  // namespace porcini::bindings

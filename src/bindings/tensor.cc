@@ -1,4 +1,5 @@
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/function.h>
 
 #include <array>
 
@@ -150,6 +151,13 @@ void bind_tensor(nb::module_& module) {
             new (self) Tensor(borrow(bytes, type_from(code, std::move(shape))));
           },
           "code"_a, "shape"_a, "shared_bytes"_a.noconvert())
+      .def(
+          "__init__",
+          [](Tensor* self, int code, Shape shape, Tensor::Recipe recipe) {
+            new (self) Tensor(type_from(code, std::move(shape)), std::move(recipe));
+          },
+          "code"_a, "shape"_a, "recipe"_a, "Deferred: `recipe` gives a tensor of that type.")
+      .def_prop_ro("_recipe", &Tensor::recipe, nb::sig("def _recipe(self, /) -> typing.Any"))
       .def_prop_ro(
           "shape", [](const Tensor& self) { return nb::tuple(nb::cast(self.type().shape)); },
           nb::sig("def shape(self, /) -> tuple[int, ...]"))

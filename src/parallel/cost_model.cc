@@ -204,7 +204,7 @@ Problem seconds_of(const Graph& graph, const Settings& settings, const Decisions
     if (i >= results) {
       const Value parameter = graph.inputs()[settings.written[i - results]];
       estimate.add_move(output, parameter, decisions.seat_of(parameter));
-    } else if (const auto sharding = settings.delivery_of(output.shape())) {
+    } else if (const auto sharding = settings.delivery_of(i, output.shape())) {
       estimate.add_move(output, *sharding);
     }
   }

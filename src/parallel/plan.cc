@@ -57,8 +57,8 @@ Plan plan_for(const Graph& graph, const Settings& settings, const Decisions& dec
   average_gradients(plan);
 
   for (const Value result : std::span(graph.outputs).first(plan.result_count())) {
-    plan.outputs.push_back(
-        {settings.delivery_of(result.shape()).value_or(plan.placement_after(result).sharding)});
+    const std::optional<Sharding> asked = settings.delivery_of(plan.outputs.size(), result.shape());
+    plan.outputs.push_back({asked.value_or(plan.placement_after(result).sharding)});
   }
   for (const int input : settings.written) {
     plan.outputs.push_back(plan.placements[graph.inputs()[input]]);

@@ -45,9 +45,12 @@ struct Settings {
   std::vector<int> written = {};
   /// How the other outputs should lie. Every stage gets them.
   enum class Delivery { as_computed, by_batch, whole } delivery = Delivery::as_computed;
+  /// But this many, at the front, are whole on every rank.
+  size_t whole_results = 0;
 
   /// Nothing, for one that stays as it was computed.
-  std::optional<Sharding> delivery_of(const Shape& result) const {
+  std::optional<Sharding> delivery_of(size_t index, const Shape& result) const {
+    if (index < whole_results) return Sharding(result.size());
     if (delivery == Delivery::as_computed) return std::nullopt;
     return arriving_in({delivery == Delivery::by_batch ? ranks : 1}, result);
   }

@@ -9,9 +9,52 @@
 #include "parallel/partition.h"
 #include "primitives/collectives.h"
 #include "primitives/movement.h"
+#include "transforms/merge_repeats.h"
 
 namespace porcini::parallel {
 namespace {
+
+std::vector<int> ids_of(const Values& values) {
+  std::vector<int> ids;
+  for (const Value value : values) ids.push_back(value.id());
+  return ids;
+}
+
+/// The graph of all the ranks. Those that do the same to the same values share the work.
+class Common {
+ public:
+  explicit Common(Graph& graph) : graph_(graph) {}
+
+  Graph& graph() const { return graph_; }
+
+  /// What one rank repeats stays repeated, as it would when it runs.
+  Values copy(const Node& node, const Values& inputs) {
+    const auto [entry, is_new] =
+        copies_.try_emplace({node.first_id, signature(node, ids_of(inputs))});
+    if (is_new) entry->second = replicate(graph_, node, inputs);
+    return entry->second;
+  }
+
+  Value tile(Value whole, const Tile& tile) {
+    return once(text(tile.start, tile.shape), {whole},
+                [&] { return slice(whole, Window::of(tile)); });
+  }
+
+  Value combine(const Collective& collective, const Values& parts) {
+    return once(collective.describe(), parts, [&] { return collective.combine(parts); });
+  }
+
+ private:
+  Value once(std::string work, const Values& inputs, const std::function<Value()>& make) {
+    const auto [entry, is_new] = made_.try_emplace({std::move(work), ids_of(inputs)});
+    if (is_new) entry->second = make();
+    return entry->second;
+  }
+
+  Graph& graph_;
+  std::map<std::pair<int, std::string>, Values> copies_;
+  std::map<std::pair<std::string, std::vector<int>>, Value> made_;
+};
 
 /// The parts that are on their way from one rank to another.
 class Network {
@@ -36,32 +79,26 @@ class Network {
     return parts;
   }
 
-  /// Ranks that get the same parts share the work.
-  Value combine(const Collective& collective, const Values& parts) {
-    std::vector<int> ids;
-    for (const Value part : parts) ids.push_back(part.id());
-    const auto [entry, is_new] = combined_.try_emplace({collective.describe(), ids});
-    if (is_new) entry->second = collective.combine(parts);
-    return entry->second;
-  }
-
  private:
   std::map<std::pair<int64_t, int64_t>, std::queue<Value>> queues_;
-  std::map<std::pair<std::string, std::vector<int>>, Value> combined_;
 };
 
 /// Copies one rank's program into the common graph, a stretch at a time.
 class Runner {
  public:
-  Runner(const Plan& plan, int64_t rank, Graph& common)
+  Runner(const Plan& plan, int64_t rank, Common& common)
       : rank_(rank), common_(common), program_(partition(plan, rank)), values_(*program_) {
-    for (size_t i = 0; i < common.inputs().size(); ++i) {
-      const Value global = plan.graph.inputs()[i];
-      const Placement& placement = plan.placements[global];
-      const Window tile = Window::of(tile_of(global.shape(), placement.sharding, rank));
-      values_[program_->inputs()[i]] = placement.is_in(rank / plan.settings.ranks)
-                                           ? slice(common.inputs()[i], tile)
-                                           : full(common, program_->inputs()[i].type(), 0);
+    for (size_t i = 0; i < program_->inputs().size(); ++i) {
+      const Value own = program_->inputs()[i];
+      const Value given = common.graph().inputs()[i];
+      const Placement& placement = plan.placements[plan.graph.inputs()[i]];
+      if (given.shape() == own.shape()) {
+        values_[own] = given;
+      } else if (placement.is_in(rank / plan.settings.ranks)) {
+        values_[own] = common.tile(given, tile_of(given.shape(), placement.sharding, rank));
+      } else {
+        values_[own] = full(common.graph(), own.type(), 0);
+      }
     }
   }
 
@@ -84,10 +121,10 @@ class Runner {
  private:
   bool take_step(const Node& node, Network& network) {
     if (node.as<Input>() != nullptr) return true;
-    common_.origin = node.origin;
+    common_.graph().origin = node.origin;
     const Collective* collective = as_collective(node);
     if (collective == nullptr) {
-      values_.set(node, replicate(common_, node, values_[node.inputs]));
+      values_.set(node, common_.copy(node, values_[node.inputs]));
       return true;
     }
     if (!has_sent_) network.send(*collective, rank_, values_[node.inputs[0]]);
@@ -95,14 +132,15 @@ class Runner {
     has_sent_ = !parts;
     if (!parts) return false;
     for (const Value result : node.results()) {
-      values_[result] = result.index == 0 && !parts->empty() ? network.combine(*collective, *parts)
-                                                             : full(common_, result.type(), 0);
+      values_[result] = result.index == 0 && !parts->empty()
+                            ? common_.combine(*collective, *parts)
+                            : full(common_.graph(), result.type(), 0);
     }
     return true;
   }
 
   int64_t rank_;
-  Graph& common_;
+  Common& common_;
   std::unique_ptr<Graph> program_;
   ValueMap<Value> values_;
   size_t next_ = 0;
@@ -132,10 +170,17 @@ Value assemble(const Values& tiles, const Sharding& sharding, int64_t axis, int6
 
 std::unique_ptr<Graph> simulation(const Plan& plan, std::optional<int64_t> rank) {
   auto common = std::make_unique<Graph>();
-  for (const Value input : plan.graph.inputs()) common->add_input(input.type());
+  for (const Value input : plan.graph.inputs()) {
+    const Settings::Input& given = plan.settings.inputs[common->inputs().size()];
+    const bool is_tile = rank && given.kind == Settings::Input::Kind::argument;
+    const Sharding& sharding = plan.placements[input].sharding;
+    common->add_input(
+        {input.dtype(), is_tile ? tile_of(input.shape(), sharding, *rank).shape : input.shape()});
+  }
+  Common shared(*common);
   std::vector<Runner> runners;
   runners.reserve(plan.all_ranks());
-  for (int64_t each = 0; each < plan.all_ranks(); ++each) runners.emplace_back(plan, each, *common);
+  for (int64_t each = 0; each < plan.all_ranks(); ++each) runners.emplace_back(plan, each, shared);
   run_all(runners);
 
   common->origin = nullptr;

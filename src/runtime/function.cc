@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "operators/argument.h"
+#include "runtime/rollback.h"
 
 namespace porcini {
 
@@ -78,6 +79,7 @@ std::shared_ptr<const Executable> Function::executable_for(const Tensors& argume
 }
 
 Tensors Function::operator()(const Tensors& arguments) const {
+  for (const Tensor& parameter : closure_.written) note_write(parameter);
   const Arrays inputs = inputs_for(arguments);
   Arrays outputs = execute(*compiled(inputs), inputs, {}, nullptr, occasion_for(inputs));
   Tensors results;

@@ -6,6 +6,11 @@
 
 namespace porcini {
 
+Tensor::Tensor(TensorType type, Recipe recipe)
+    : Tensor(Array{nullptr, std::make_shared<Layout>(Layout{std::move(type), {}})}) {
+  state_->recipe = std::move(recipe);
+}
+
 bool Tensor::is_traced() const {
   const Trace* trace = Trace::running();
   return trace != nullptr && (is_parameter() || trace->defines(*this));
@@ -20,11 +25,18 @@ void Tensor::require_untraced() const {
 
 const Array& Tensor::array() const {
   require_untraced();
-  if (!state_->array.buffer) {
+  if (state_->array.buffer) return state_->array;
+  const Recipe make = recipe();
+  if (!make) {
     fail(ErrorKind::runtime, "this ", type(),
          " tensor was made while a graph was traced, and has no elements; expected it to be "
          "returned from the graph, not kept aside.");
   }
+  Trace::pause([&] {
+    const Tensor made = make();
+    // Another thread may have been quicker.
+    if (!state_->array.buffer) rebind(made.array());
+  });
   return state_->array;
 }
 
@@ -47,7 +59,8 @@ Tensor::Version Tensor::version() const {
 }
 
 void Tensor::assign(const Tensor& other) const {
-  rebind(other.array());
+  state_->recipe = other.recipe();
+  rebind(state_->recipe ? other.state_->array : other.array());
   state_->version = other.version();
 }
 

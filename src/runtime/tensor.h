@@ -16,6 +16,12 @@ class Tensor {
  public:
   explicit Tensor(Array array) : state_(std::make_shared<State>(std::move(array))) {}
 
+  /// A deferred tensor takes no memory until its elements are needed. Then it takes its recipe's.
+  using Recipe = std::function<Tensor()>;
+  Tensor(TensorType type, Recipe recipe);
+  /// Empty, unless it is still deferred.
+  Recipe recipe() const { return state_->array.buffer ? Recipe() : state_->recipe; }
+
   const TensorType& type() const { return state_->array.type(); }
 
   /// A graph reads a parameter anew at each call, and its writes to one last. It takes any other
@@ -62,8 +68,9 @@ class Tensor {
   struct State {
     explicit State(Array array) : array(std::move(array)) {}
 
-    /// Without a buffer, in a tensor that a trace made.
+    /// Without a buffer, in a tensor that is deferred or that a trace made.
     Array array;
+    Recipe recipe;
     bool is_parameter = false;
     bool is_attribute = false;
     Version version = new_version();

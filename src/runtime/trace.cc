@@ -138,6 +138,7 @@ Tensor Trace::read(const Tensor& tensor) {
   if (walk_ == nullptr || !is_discrete || type.bytes() > largest_guard_bytes) {
     tensor.require_untraced();
   }
+  if (reader) return reader(tensor);
   const Value value = binding_of(tensor).value;
   if (!outcomes_.contains(value.id())) {
     pause([&] {

@@ -52,6 +52,8 @@ class Trace {
 
   /// The pipeline stage of the calls from now on.
   std::optional<int> stage;
+  /// While it is set, this says what a tensor that is read holds, and no guard is left.
+  std::function<Tensor(const Tensor&)> reader;
 
  private:
   struct Binding {

@@ -1,6 +1,8 @@
 // Value numbering finds equal values. Only reductions and routines are then merged: a pointwise
 // value costs less to compute again than to store, and so each gradient recomputes its own.
 
+#include "transforms/merge_repeats.h"
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -23,7 +25,8 @@ void append(std::string& key, const T* items, size_t count) {
   key.append(reinterpret_cast<const char*>(items), count * sizeof(T));
 }
 
-/// Equal for two nodes only if they compute the same.
+}  // namespace
+
 std::string signature(const Node& node, const std::vector<int>& inputs) {
   const auto* number = node.as<Number>();
   const bool is_literal = number != nullptr && !number->argument;
@@ -36,8 +39,6 @@ std::string signature(const Node& node, const std::vector<int>& inputs) {
   }
   return key;
 }
-
-}  // namespace
 
 std::unique_ptr<Graph> merge_repeats(const Graph& graph) {
   const bool may_repeat = std::ranges::count_if(graph.nodes(), is_costly) > 1;

@@ -70,7 +70,7 @@ def tangle(seed, length, reach):
 @pytest.mark.parametrize("seed", range(8))
 def test_the_cost_is_the_least_that_an_ilp_solver_finds(seed):
     x = zeros(*[512 << seed % 4] * 2)
-    plan = _sharded.Planned(Call(Apply(tangle(seed, 7, 4)), (x, x))).core
+    plan = _sharded.plan(Call(Apply(tangle(seed, 7, 4)), (x, x))).core
     assert plan.seconds == plan.least_seconds == pytest.approx(least_by_ilp(*plan.problem()))
 
 

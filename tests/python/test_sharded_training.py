@@ -11,6 +11,7 @@ import porcini
 from mindspore import Tensor, context, nn, ops
 from mindspore.common._compiler import Call
 from mindspore.parallel import _layouts, _sharded
+from mindspore.parallel._courses import Course
 
 BATCH, WIDTH, CLASSES = 16, 16, 4
 
@@ -99,14 +100,18 @@ def use(**settings):
     context.set_auto_parallel_context(parallel_optimizer_config=every_size, **defaults | settings)
 
 
+def assert_same_weights(spread, alone):
+    for got, want in zip(spread.get_parameters(), alone.get_parameters(), strict=True):
+        np.testing.assert_allclose(got.asnumpy(), want.asnumpy(), 1e-3, 1e-5, err_msg=got.name)
+
+
 def assert_trains_alike(kind, settings, **options):
     alone, spread, batch = step_for(kind, **options), step_for(kind, **options), batch_for(kind)
     losses = [alone(*batch).asnumpy() for _ in range(3)]
     use(**settings)
     got = [porcini.simulate(spread, *batch).asnumpy() for _ in range(3)]
     np.testing.assert_allclose(got, losses, rtol=1e-4)
-    for got, want in zip(spread.get_parameters(), alone.get_parameters(), strict=True):
-        np.testing.assert_allclose(got.asnumpy(), want.asnumpy(), 1e-3, 1e-5, err_msg=got.name)
+    assert_same_weights(spread, alone)
 
 
 PIPELINE = {"device_num": 8, "pipeline_stages": 2}
@@ -135,6 +140,58 @@ def test_optimizers_with_steps_and_norms(optimizer):
 def collectives(step, rank=0):
     program = porcini.plan(step, *batch_for(Perceptron)).program(rank)
     return re.findall(r"= (all_\w+|reduce_scatter|exchange)", program)
+
+
+class Wary(nn.TrainOneStepCell):
+    """It learns once for each class that the batch has above 1, and prints the number."""
+
+    def construct(self, x, labels):
+        loss, (count, _) = self.network(x, labels), (labels.reshape(2, -1).max(1) - 1).asnumpy()
+        for _ in range(count):
+            if loss > 0:
+                loss = super().construct(x, labels)
+        print(count)
+        return loss
+
+
+@pytest.mark.parametrize("form", ["optimizer", "all"])
+def test_a_step_may_branch_and_loop_on_its_data(form, capsys):
+    alone, spread = (Wary(x.network, x.optimizer) for x in map(step_for, [Convolutional] * 2))
+    x, labels = batch_for(Convolutional)
+    batches = [(x, ops.minimum(labels, most)) for most in (3, 1, 3, 2)]
+    losses = [alone.set_train()(*batch).asnumpy() for batch in batches]
+    use(**FORMS[form])
+    assert "ApplyMomentum" in str(porcini.plan(spread.set_train(), *batches[0]))
+    got = [porcini.simulate(spread, *batch).asnumpy() for batch in batches]
+    np.testing.assert_allclose(got, losses, rtol=1e-4)
+    assert_same_weights(spread, alone)
+    assert capsys.readouterr().out.split() == list("2021" * 2)
+
+
+@pytest.mark.filterwarnings("ignore:'device_num' is above 1")
+@pytest.mark.parametrize("form", ["semi-auto", "all"])
+def test_a_lone_rank_takes_all_to_have_its_batch(form):
+    alone, spread = step_for(Convolutional), step_for(Convolutional)
+    batch = [x[:4] for x in batch_for(Convolutional)]
+    want = alone(*(ops.concat([x] * 4) for x in batch))
+    use(global_rank=3, **FORMS[form])
+    np.testing.assert_allclose(spread(*batch).asnumpy(), want.asnumpy(), rtol=1e-4)
+    assert_same_weights(spread, alone)
+
+
+def test_a_cells_strategy_fixes_its_inputs_and_results():
+    alone, spread, batch = step_for(Perceptron), step_for(Perceptron), batch_for(Perceptron)
+    cell = spread.network.backbone_network.first.shard(((1, 2),), (None,))
+    alone(*batch)
+    use(parallel_mode="auto_parallel", search_mode="sharding_propagation")
+    choices = porcini.plan(spread, *batch).choices
+    assert [x.strategy for x in choices if x.operator == "Identity"][:2] == [((1, 2),), ((4, 1),)]
+    porcini.simulate(spread, *batch)
+    assert_same_weights(spread, alone)
+    with pytest.raises(ValueError, match="expected 1 entries"):
+        porcini.plan(cell.shard((None, None), (None,)), batch[0])
+    with pytest.raises(TypeError, match="expected a tuple of Nones"):
+        cell.shard(([2, 1],), (None,))
 
 
 def test_a_sharded_optimizer_gathers_weights_and_scatters_gradients():
@@ -179,13 +236,13 @@ def test_a_rank_keeps_only_its_slices_and_later_plans_keep_to_them():
     step, batch = step_for(Perceptron), [x[:4] for x in batch_for(Perceptron)]
     net = step.network.backbone_network
     whole = net.first.weight.asnumpy().copy()
-    _sharded.own_program(Call(step, batch), True, rank=3)
+    _sharded.hold_slices(_sharded.plan_as_rank(Call(step, batch), True, Course()), rank=3)
     assert_same(net.first.weight, whole[16:])
     assert net.second.weight.shape == (0,)
 
     net.first.matmul.shard(((4, 1), (1, 1)))
-    layouts = _sharded.plan_as_rank(Call(net, batch[:1]), False).parameters()
+    layouts = _sharded.plan_as_rank(Call(net, batch[:1]), False, Course()).parameters()
     assert all(layout == _layouts.held_layout(each) for each, layout in layouts)
     use(device_num=2, pipeline_stages=1)
     with pytest.raises(RuntimeError, match="cut for other ranks"):
-        _sharded.plan_as_rank(Call(net, batch[:1]), False)
+        _sharded.plan_as_rank(Call(net, batch[:1]), False, Course())

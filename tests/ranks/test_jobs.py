@@ -42,12 +42,14 @@ FAULTS = {
     "strategy": ["rank 0 has MatMul of [(16, 32), (4, 32)], cut ((1, 2), (1, 2))", "((2, 1), (1"],
     "shape": ["an AllReduce (add) of 4 bytes of float32", "of 8 bytes"],
     "tag": ["rank 1 has come to a message of 8 bytes of int64, tagged 1"],
+    "circle": ["each waits for the next", "rank 3 has come to a message from rank 1"],
+    "eager": ["rank 1", "a repeat, as its graph runs eagerly instead, of an AllReduce"],
 }
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_ends_the_job_and_is_told(job, tmp_path, fault):
-    output = job(2, "faults.py", fault, status=1)
+    output = job(4 if fault == "circle" else 2, "faults.py", fault, status=1)
     assert all(words in output for words in FAULTS[fault]), output
     assert "passed" not in output
     if fault in ("exits", "is killed"):

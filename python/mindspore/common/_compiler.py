@@ -1,6 +1,7 @@
 """Graph mode: a Python function is traced once for each kind of call, and then replayed."""
 
 import contextlib
+import copy
 import functools
 import itertools
 import weakref
@@ -13,7 +14,7 @@ import numpy as np
 from mindspore.common import _tracing, _tree
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
-from porcini import _caller, _core
+from porcini import _caller, _core, _faults
 
 _T = TypeVar("_T")
 
@@ -91,8 +92,8 @@ class Graph:
     def __init__(self, call: "Call") -> None:
         self.function: _core.Function | None = None
         self.obstacle = ""
-        # Functions with the same inputs and outputs that others made of this one.
-        self.derived: Recent[_core.Function] = Recent(16)
+        # What others made of it, for the same inputs and outputs.
+        self.derived: Recent[Any] = Recent(16)
         self._branches = _core.Branches()
         self._endings: dict[int, _tree.Outline] = {}
         self._ending_numbers = itertools.count()
@@ -130,6 +131,10 @@ class Graph:
             reason = self.obstacle or f"{self._branches.location}: Python reads a traced value."
             raise NotImplementedError(f"{reason} One graph for such a function is not implemented.")
         return self.function
+
+    def returned(self, tensors: Iterable[Any]) -> Any:
+        """What the Python of the one function returns for these results. Nothing takes effect."""
+        return _tree.put_together(self._endings[0][1][0], iter(tensors))
 
     def outcome(self, tensors: Sequence[Tensor], ending: int = 0) -> Any:
         """What the Python returned at that ending, from the results of a run."""
@@ -184,6 +189,11 @@ def _graphs_of(owner: object) -> Recent[Graph]:
     return _graphs[id(owner)]
 
 
+def run_body(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A cell's `__call__`, which a subclass may extend, has run already."""
+    return getattr(function, "_interpret", function)(*args, **kwargs)
+
+
 class Call:
     """A call of a cell or a function, with the graph that serves it.
 
@@ -206,6 +216,7 @@ class Call:
         self.owner = getattr(function, "__self__", function)
         # How far the first trace has carried this call, if that met guards.
         self.walk: _core.Walk | None = None
+        self._steps_before = _faults.steps.count
         self.tensors: list[Tensor] = []
         arguments = (tuple(args), tuple(kwargs.items()) if kwargs else ())
         self.outline = _tree.take_apart(arguments, self.tensors, _is_argument)
@@ -214,15 +225,18 @@ class Call:
         args, kwargs = _tree.put_together(self.outline, iter(tensors))
         return Call(self._function, args, dict(kwargs), self._through)
 
+    def through(self, through: Callable[..., Any]) -> "Call":
+        twin = copy.copy(self)
+        twin._through = through
+        return twin
+
     def run_python(self, tensors: Iterable[Tensor]) -> Any:
         args, kwargs = _tree.put_together(self.outline, iter(tensors))
-        if self._through is not None:
-            return self._through(self._function, *args, **dict(kwargs))
-        # A cell's `__call__`, which a subclass may extend, has run already.
-        return getattr(self._function, "_interpret", self._function)(*args, **dict(kwargs))
+        return (self._through or run_body)(self._function, *args, **dict(kwargs))
 
     def run_eagerly(self) -> Any:
         """Operator by operator, but as a graph would: the caller's tensors stay as they are."""
+        _faults.steps.go_back_to(self._steps_before)
         with _tracing.running(_tracing.Body(is_traced=False)):
             return _core.with_rollback(lambda: self.run_python(map(Tensor.copy, self.tensors)))
 

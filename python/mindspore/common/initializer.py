@@ -1,8 +1,10 @@
 """First values for parameters. The random ones draw from NumPy's global generator."""
 
+import functools
 import math
 import numbers
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +12,9 @@ from numpy.typing import NDArray
 
 from mindspore.common import dtype as mstype
 from mindspore.common._operators import apply
+from mindspore.common._recipes import Draw, Recipe, blocks_of
 from mindspore.common.tensor import Tensor
+from mindspore.parallel._auto_parallel_context import is_partitioned
 
 __all__ = [
     "Constant",
@@ -58,15 +62,45 @@ class Initializer:
         return tensor
 
 
-class Constant(Initializer):
+class _Elementwise(Initializer):
+    """Its elements do not depend on each other. So a rank can make its slice without the whole."""
+
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        """For a tensor of that shape, with the settings as they are now."""
+        raise NotImplementedError
+
+    def _initialize(self, arr: NDArray[Any]) -> None:
+        draw = self._draw(arr.shape)
+        for rows, shape in blocks_of(arr.shape) if self._is_plain() else [(..., arr.shape)]:
+            arr[rows] = draw(np.random, shape)
+
+    def _is_plain(self) -> bool:
+        """Not if a setting is an array, or a subclass fills the whole in its own way."""
+        return all(map(np.isscalar, self._kwargs.values())) and all(
+            getattr(type(self), name) is getattr(_Elementwise, name)
+            for name in ("_initialize", "__call__")
+        )
+
+    def to_tensor(self, shape: int | Sequence[int], dtype: mstype.Type = mstype.float32) -> Tensor:
+        if not (is_partitioned() and self._is_plain()):
+            return super().to_tensor(shape, dtype)
+        extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        if min(extents, default=0) < 0:
+            raise ValueError(f"initializer: 'shape' is {shape}; expected no negative extent.")
+        recipe = Recipe(self._draw(extents), extents, mstype._checked("initializer", dtype))
+        return Tensor._of(recipe.deferred())
+
+
+class Constant(_Elementwise):
     """`value` everywhere."""
 
     def __init__(self, value: Any) -> None:
         super().__init__(value=value)
         self.value = value
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        arr[...] = self.value
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        value = self.value
+        return lambda _random, _block: value
 
 
 class Zero(Constant):
@@ -83,18 +117,19 @@ class One(Constant):
         super().__init__(1)
 
 
-class Uniform(Initializer):
+class Uniform(_Elementwise):
     """Uniform between `-scale` and `scale`."""
 
     def __init__(self, scale: float = 0.07) -> None:
         super().__init__(scale=scale)
         self.scale = scale
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        arr[...] = np.random.uniform(-self.scale, self.scale, arr.shape)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        scale = self.scale
+        return lambda random, block: random.uniform(-scale, scale, block)
 
 
-class Normal(Initializer):
+class Normal(_Elementwise):
     """Normal, with standard deviation `sigma`."""
 
     def __init__(self, sigma: float = 0.01, mean: float = 0.0) -> None:
@@ -102,11 +137,12 @@ class Normal(Initializer):
         self.sigma = sigma
         self.mean = mean
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        arr[...] = np.random.normal(self.mean, self.sigma, arr.shape)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        mean, sigma = self.mean, self.sigma
+        return lambda random, block: random.normal(mean, sigma, block)
 
 
-class TruncatedNormal(Initializer):
+class TruncatedNormal(_Elementwise):
     """Normal around zero, with every draw beyond two `sigma` drawn again."""
 
     _BOUND = 2
@@ -115,13 +151,16 @@ class TruncatedNormal(Initializer):
         super().__init__(sigma=sigma)
         self.sigma = sigma
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        draws = np.empty(arr.size)
-        redraw = np.arange(arr.size)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        return functools.partial(self._truncated, self.sigma)
+
+    def _truncated(self, sigma: float, random: Any, block: tuple[int, ...]) -> NDArray[Any]:
+        draws = np.empty(math.prod(block))
+        redraw = np.arange(draws.size)
         while redraw.size > 0:
-            draws[redraw] = np.random.standard_normal(redraw.size)
+            draws[redraw] = random.standard_normal(redraw.size)
             redraw = redraw[np.abs(draws[redraw]) > self._BOUND]
-        arr[...] = self.sigma * draws.reshape(arr.shape)
+        return sigma * draws.reshape(block)
 
 
 def _calculate_fan_in_and_fan_out(shape: Sequence[int]) -> tuple[int, int]:
@@ -132,30 +171,32 @@ def _calculate_fan_in_and_fan_out(shape: Sequence[int]) -> tuple[int, int]:
     return shape[1] * window, shape[0] * window
 
 
-class XavierUniform(Initializer):
+class XavierUniform(_Elementwise):
     """Uniform, with variance `2 * gain**2 / (fan_in + fan_out)`."""
 
     def __init__(self, gain: float = 1) -> None:
         super().__init__(gain=gain)
         self.gain = gain
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        Uniform(self.gain * math.sqrt(6 / sum(_calculate_fan_in_and_fan_out(arr.shape))))(arr)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        fans = sum(_calculate_fan_in_and_fan_out(shape))
+        return Uniform(self.gain * math.sqrt(6 / fans))._draw(shape)
 
 
 class XavierNormal(XavierUniform):
     """Normal, with the variance of `XavierUniform`."""
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        Normal(self.gain * math.sqrt(2 / sum(_calculate_fan_in_and_fan_out(arr.shape))))(arr)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        fans = sum(_calculate_fan_in_and_fan_out(shape))
+        return Normal(self.gain * math.sqrt(2 / fans))._draw(shape)
 
 
-class VarianceScaling(Initializer):
+class VarianceScaling(_Elementwise):
     """Has the variance `scale` divided by the fan that `mode` names."""
 
     _MODES = ("fan_in", "fan_out", "fan_avg")
     # Each kind, and the standard deviation that it has for a setting of 1.
-    _DISTRIBUTIONS: ClassVar[dict[str, tuple[Any, float]]] = {
+    _DISTRIBUTIONS: ClassVar[dict[str, tuple[Callable[[float], _Elementwise], float]]] = {
         "uniform": (Uniform, math.sqrt(1 / 3)),
         "untruncated_normal": (Normal, 1.0),
         "truncated_normal": (TruncatedNormal, 0.879626),
@@ -172,11 +213,11 @@ class VarianceScaling(Initializer):
             )
         self.scale, self.mode, self.distribution = scale, mode, distribution
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        fans = _calculate_fan_in_and_fan_out(arr.shape)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        fans = _calculate_fan_in_and_fan_out(shape)
         fan = (*fans, sum(fans) / 2)[self._MODES.index(self.mode)]
         kind, deviation = self._DISTRIBUTIONS[self.distribution]
-        kind(math.sqrt(self.scale / max(fan, 1)) / deviation)(arr)
+        return kind(math.sqrt(self.scale / max(fan, 1)) / deviation)._draw(shape)
 
 
 class Identity(Initializer):
@@ -231,7 +272,7 @@ class Orthogonal(Initializer):
         arr[...] = self.gain * (left @ right).reshape(arr.shape)
 
 
-class _He(Initializer):
+class _He(_Elementwise):
     def __init__(
         self, negative_slope: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
     ) -> None:
@@ -259,15 +300,15 @@ class _He(Initializer):
 class HeUniform(_He):
     """Uniform, with the variance that keeps a signal's through `nonlinearity`."""
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        Uniform(math.sqrt(3) * self._sigma(arr.shape))(arr)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        return Uniform(math.sqrt(3) * self._sigma(shape))._draw(shape)
 
 
 class HeNormal(_He):
     """Normal, with the variance that keeps a signal's through `nonlinearity`."""
 
-    def _initialize(self, arr: NDArray[Any]) -> None:
-        Normal(self._sigma(arr.shape))(arr)
+    def _draw(self, shape: tuple[int, ...]) -> Draw:
+        return Normal(self._sigma(shape))._draw(shape)
 
 
 # Looked up in lower case and without underscores.

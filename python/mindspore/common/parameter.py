@@ -66,10 +66,19 @@ class Parameter(Tensor):
                 self.assign_value(data.astype(self.dtype))
                 return self
             data = data.astype(self.dtype, copy=False)
+            is_deferred = self._is_deferred or (data._is_deferred and not self._is_traced)
+            if is_deferred and data.shape == self.shape:
+                self.assign_value(data)
+                return self
         elif isinstance(data, float) and self.dtype.code < mstype.float16.code:
             raise TypeError(f"{self}: 'data' is the float {data}; expected an int.")
         apply("Assign", self, data)
         return self
+
+    def add_pipeline_stage(self, stage: int) -> None:
+        """It changes nothing: a plan sends a parameter to every stage that reads it."""
+        if type(stage) is not int or stage < 0:
+            raise TypeError(f"add_pipeline_stage: 'stage' is {stage!r}; expected an int from 0.")
 
     def clone(self, init: Any = "same") -> "Parameter":
         """A parameter like this one, with the same elements or those that `init` gives."""

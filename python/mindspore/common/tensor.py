@@ -51,10 +51,23 @@ class Tensor(Forwarded):
             if isinstance(init, Tensor) or not hasattr(init, "to_tensor"):
                 raise TypeError(f"Tensor: 'init' is {init!r}; expected an Initializer.")
             input_data = init.to_tensor(shape, dtype)
-        if isinstance(input_data, Tensor):
-            super().__init__(apply("Cast", input_data, dtype or input_data.dtype))
-        else:
+        if not isinstance(input_data, Tensor):
             super().__init__(_numpy.copied(input_data, dtype))
+        elif input_data._is_deferred and dtype in (None, input_data.dtype):
+            super().__init__(input_data._recipe.deferred())
+        else:
+            super().__init__(apply("Cast", input_data, dtype or input_data.dtype))
+
+    @staticmethod
+    def _of(alias: _core.Tensor) -> "Tensor":
+        tensor = Tensor.__new__(Tensor)
+        _core.Tensor.__init__(tensor, alias)
+        return tensor
+
+    @property
+    def _is_deferred(self) -> bool:
+        """Whether its `_recipe` has yet to make its elements."""
+        return self._recipe is not None and not self._is_traced
 
     @staticmethod
     def from_numpy(array: NDArray[Any]) -> "Tensor":
@@ -63,9 +76,7 @@ class Tensor(Forwarded):
             raise TypeError(
                 f"from_numpy: 'array' is a {type(array).__name__}; expected an ndarray."
             )
-        tensor = Tensor.__new__(Tensor)
-        _core.Tensor.__init__(tensor, _numpy.shared(array))
-        return tensor
+        return Tensor._of(_numpy.shared(array))
 
     @staticmethod
     def _as_operand(other: Any) -> Any:
@@ -186,7 +197,7 @@ class Tensor(Forwarded):
         return self.assign_value(self.astype(dtype)).dtype
 
     def init_data(self, *args: Any, **kwargs: Any) -> "Tensor":
-        """The tensor itself: an initializer has always run already."""
+        """The tensor itself: an initializer runs by the time that the elements are read."""
         return self
 
     # What these ask for is so already, or changes no result.

@@ -18,6 +18,8 @@ from mindspore.common.parameter import UNNAMED, Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hooks import Hooks
 from mindspore.parallel import _sharded
+from mindspore.parallel._auto_parallel_context import is_partitioned
+from mindspore.parallel._boundaries import Boundaries
 from porcini import _core
 
 _Self = TypeVar("_Self", bound="Cell")
@@ -54,6 +56,7 @@ class Cell:
     _birth: object | None
     _precision: Precision | None = None
     _hooks: Hooks | None = None
+    _boundaries: Boundaries | None = None
     # Unless it is set, the cell that calls it decides.
     _is_recomputed: bool | None = None
     _inputs: tuple[Any, ...] | None = None
@@ -91,12 +94,14 @@ class Cell:
             forward = functools.partial(_autodiff.with_bprop, self, forward)
         if self._precision is not None:
             forward = functools.partial(self._precision.call, forward)
+        if self._boundaries is not None and is_partitioned():
+            forward = functools.partial(self._boundaries.call, forward)
         if "pipeline_stage" in vars(self):
             forward = functools.partial(_in_stage, self.pipeline_stage, forward)
         return _autodiff.call_cell(self, forward, args, kwargs)
 
     def _is_sharded(self) -> bool:
-        return self._auto_parallel_mode and _sharded.is_enabled()
+        return self._auto_parallel_mode and is_partitioned()
 
     def compile(self, *inputs: Any) -> None:
         """Compiles its graph for inputs like these, without running it."""
@@ -120,6 +125,20 @@ class Cell:
     def set_auto_parallel(self) -> None:
         """Has this cell partitioned, in the semi_auto_parallel and auto_parallel modes."""
         self._auto_parallel_mode = True
+
+    def _shard(
+        self: _Self, in_strategy: Any, out_strategy: Any, device: str = "Ascend", level: int = 0
+    ) -> _Self:
+        """Fixes how a partitioned network cuts its inputs and results. None is by the batch."""
+        self._boundaries = Boundaries(f"{self.cls_name}.shard", in_strategy, out_strategy)
+        return self
+
+    # Some layers have one that takes the strategies of their operators instead.
+    shard: Callable[..., Any] = _shard
+
+    def infer_param_pipeline_stage(self) -> list[Parameter]:
+        """The parameters for an optimizer. That is all: the plan leaves each rank its stage's."""
+        return self.trainable_params()
 
     def set_data_parallel(self) -> None:
         """Has the operators that it and all below it hold cut by the batch, and not by a search."""
@@ -316,7 +335,7 @@ class Cell:
                 )
 
     def init_parameters_data(self, auto_parallel_mode: bool = False) -> dict[Parameter, Parameter]:
-        """Maps each parameter to itself: an initializer has always run already."""
+        """Maps each parameter to itself: an initializer runs when the elements are needed."""
         return {each: each for each in self.get_parameters()}
 
     # Flags

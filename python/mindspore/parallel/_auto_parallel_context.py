@@ -46,13 +46,13 @@ settings = Options(
         ),
         "strategy_ckpt_load_file": Option(""),
         "strategy_ckpt_save_file": Option(""),
+        "group_ckpt_save_file": Option(""),
         # These tune MindSpore's own compiler. They are only stored.
         "communi_parallel_mode": Option(_GROUP_MODES[0], _GROUP_MODES),
         "grad_accumulation_step": Option(1, range(1, 2**31)),
         "loss_repeated_mean": Option(True),
         "enable_alltoall": Option(False),
         "optimizer_weight_shard_aggregated_save": Option(False),
-        "group_ckpt_save_file": Option(""),
         "enable_all_reduce_fusion": Option(True),
         "all_reduce_fusion_config": Option([]),
         "comm_fusion": Option({"allreduce": {"mode": "auto", "config": None}}),
@@ -74,6 +74,17 @@ algorithm = Options(
         "tensor_slice_align_size": Option(16, range(1, 1025)),
     },
 )
+
+
+def is_partitioned() -> bool:
+    """Whether the mode is one that cuts one program over the ranks."""
+    modes = (ParallelMode.SEMI_AUTO_PARALLEL, ParallelMode.AUTO_PARALLEL)
+    return settings.get("parallel_mode") in modes
+
+
+def propagates() -> bool:
+    by_mode = settings.get("search_mode") == "sharding_propagation"
+    return bool(by_mode or settings.get("sharding_propagation"))
 
 
 def is_strategy(value: Any) -> bool:

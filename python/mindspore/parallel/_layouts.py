@@ -2,11 +2,12 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from mindspore.common._operators import apply
+from mindspore.common._recipes import Recipe, blocks_of
 from mindspore.common.dtype import Type
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
@@ -31,6 +32,19 @@ class Layout(NamedTuple):
         """From a shape, cuts and a stage, as a plan or a JSON file has them."""
         shape, cuts, stage = spread
         return cls(tuple(shape), tuple(tuple(map(tuple, axes)) for axes in cuts), stage, ranks)
+
+    @classmethod
+    def on_device_matrix(
+        cls, shape: Sequence[int], matrix: Sequence[int], *tensor_maps: Sequence[int]
+    ) -> "Layout":
+        """From MindSpore's terms. Each further map cuts the pieces again."""
+        axes = [(size, math.prod(matrix[i + 1 :])) for i, size in enumerate(matrix)][::-1]
+        cuts = [[axes[each[d]] for each in tensor_maps if each[d] >= 0] for d in range(len(shape))]
+        return cls.of((shape, cuts, None), math.prod(matrix))
+
+    def as_a_tile(self) -> "Layout":
+        """That of a tensor whose tiles have this one's shape."""
+        return self._replace(shape=tuple(map(operator.mul, self.shape, self.pieces)))
 
     @property
     def pieces(self) -> tuple[int, ...]:
@@ -79,8 +93,8 @@ class Layout(NamedTuple):
 
 
 def stand_in(dtype: Type, shape: Sequence[int]) -> Tensor:
-    """A tensor for its type's sake. Nothing touches its memory, so it takes none."""
-    return Tensor.from_numpy(np.empty(shape, dtype.numpy))
+    """A tensor for its type's sake. It takes no memory."""
+    return Tensor._of(Recipe(lambda _random, _block: 0, tuple(shape), dtype).deferred())
 
 
 def held_layout(parameter: Parameter) -> Layout | None:
@@ -89,14 +103,31 @@ def held_layout(parameter: Parameter) -> Layout | None:
     return layout if layout and parameter.shape in (layout.tile_shape, (0,)) else None
 
 
-def hold_slice(parameter: Parameter, layout: Layout, rank: int) -> None:
-    """Drops all of a whole parameter but what `rank` holds."""
+def _blocks(whole: Tensor) -> Iterator[Tensor]:
+    if whole._is_deferred:
+        return map(Tensor, whole._recipe.blocks())
+    return (whole[rows] for rows, _ in blocks_of(whole.shape))
+
+
+def hold_slice(
+    parameter: Parameter, layout: Layout, rank: int, share: Callable[[Tensor], Tensor]
+) -> None:
+    """Drops all of a whole parameter but what `rank` holds. One that is deferred is never made.
+
+    Each block of its rows goes through `share`, which may give another rank's.
+    """
     tile = layout.tile(rank)
-    if tile is None:
-        parameter._rebind(stand_in(parameter.dtype, (0,)))
-    elif layout.tile_shape != layout.shape:
-        # A slice of rows would be a view, and keep the whole alive.
-        parameter._rebind(Tensor(np.array(parameter[tile].asnumpy())))
+    own = apply("Zeros", (0,) if tile is None else layout.tile_shape, parameter.dtype)
+    blocks = map(share, _blocks(parameter))
+    for (rows, _), block in zip(blocks_of(layout.shape), blocks, strict=True):
+        if tile == ():
+            own = block
+        elif tile is not None:
+            start, stop = max(rows.start, tile[0].start), min(rows.stop, tile[0].stop)
+            if start < stop:
+                part = block.asnumpy()[(slice(start - rows.start, stop - rows.start), *tile[1:])]
+                own.asnumpy()[start - tile[0].start : stop - tile[0].start] = part
+    parameter._rebind(own)
     vars(parameter)["_layout"] = layout
 
 

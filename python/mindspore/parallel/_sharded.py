@@ -1,19 +1,26 @@
 """Planning and running a traced network over many ranks, as the parallel settings say."""
 
-import math
+import functools
+import os
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mindspore.common._compiler import Call, Graph, Recent
+from mindspore.common._compiler import Call, Recent
 from mindspore.common._generators import shared
-from mindspore.common._operators import apply
 from mindspore.common.parameter import Parameter
-from mindspore.communication._collectives import share_parameters
+from mindspore.communication._collectives import broadcast, share_parameters
 from mindspore.communication._world import warn_of_simulation, world
-from mindspore.parallel import _layouts
-from mindspore.parallel._auto_parallel_context import ParallelMode, algorithm, settings
+from mindspore.parallel import _courses, _layouts
+from mindspore.parallel._auto_parallel_context import (
+    ParallelMode,
+    algorithm,
+    is_partitioned,
+    propagates,
+    settings,
+)
 from mindspore.parallel._cost_model_context import memory_limit
+from mindspore.parallel._courses import Course, Program
 from mindspore.parallel._layouts import Layout
 from porcini import _core
 
@@ -35,12 +42,6 @@ class _Terms(NamedTuple):
     # These two are for each parameter to apply.
     optimizer_sharding: tuple[int, int]
     averages_gradients: bool
-
-
-def is_enabled() -> bool:
-    """Whether the mode is one that partitions."""
-    modes = (ParallelMode.SEMI_AUTO_PARALLEL, ParallelMode.AUTO_PARALLEL)
-    return settings.get("parallel_mode") in modes
 
 
 def _ranks_in_stage() -> int:
@@ -89,7 +90,7 @@ def _terms(call: Call, delivery: _core.Delivery) -> _Terms:
         ranks,
         settings.get("pipeline_stages"),
         settings.get("parallel_mode") == ParallelMode.AUTO_PARALLEL,
-        algorithm.get("fully_use_devices") and not _propagates(),
+        algorithm.get("fully_use_devices") and not propagates(),
         memory_limit(),
         settings.get("gradient_fp32_sync"),
         _argument_pieces(call, ranks),
@@ -97,11 +98,6 @@ def _terms(call: Call, delivery: _core.Delivery) -> _Terms:
         _optimizer_sharding(ranks),
         settings.get("gradients_mean"),
     )
-
-
-def _propagates() -> bool:
-    by_mode = settings.get("search_mode") == "sharding_propagation"
-    return bool(by_mode or settings.get("sharding_propagation"))
 
 
 def _parameters_of(call: Call) -> list[Parameter]:
@@ -131,13 +127,14 @@ class PlannedCall(NamedTuple):
 class Planned:
     """The plan for a call with global inputs. Parameters that are slices stay as they are cut."""
 
-    def __init__(self, call: Call, terms: _Terms | None = None) -> None:
-        self.terms = terms or _terms(call, _core.Delivery.AS_COMPUTED)
+    def __init__(self, call: Call, terms: _Terms, course: Course) -> None:
+        self.terms = terms
         self._parameters = _parameters_of(call)
         with _layouts.as_if_whole(self._parameters) as held:
-            self.graph = call.graph()
+            self.graph = call.through(course).graph()
+            function, self.reads = self.graph.require_function(), _courses.read_count(self.graph)
             described = [self._described(each, held) for each in self._parameters]
-            self.core = _core.Plan(self.graph.require_function(), described, *self.terms[:-2])
+            self.core = _core.Plan(function, described, *terms[:-2], self.reads)
 
     def _described(self, parameter: Parameter, held: Mapping[int, Layout]) -> Any:
         shards, fewest_bytes = self.terms.optimizer_sharding
@@ -174,110 +171,105 @@ class Planned:
         return found
 
 
+# With global inputs
+
+
+def _simulated(call: Call, terms: _Terms, course: Course) -> Program:
+    graph = call.through(course).graph()
+
+    def make() -> Program:
+        return Program(course, graph, Planned(call, terms, course).core.simulated(None))
+
+    return graph.derived.get(terms, make)  # type: ignore[no-any-return]
+
+
+def simulate(call: Call) -> Any:
+    """The global outputs."""
+    terms = _terms(call, _core.Delivery.AS_COMPUTED)
+    return _courses.run(functools.partial(_simulated, call, terms), call.tensors)
+
+
+def plan(call: Call, delivery: _core.Delivery = _core.Delivery.AS_COMPUTED) -> Planned:
+    """Where the Python reads a value, a simulation finds it. A rank of a job plans up to there."""
+    terms = _terms(call, delivery)
+    planned = Planned(call, terms, Course())
+    if not planned.reads or world.link is not None:
+        return planned
+    programs = functools.partial(_simulated, call, terms)
+    return Planned(call, terms, _courses.course_of(programs, call.tensors))
+
+
 def compile_all(call: Call, training: bool) -> None:
-    """Plans a call with global inputs, builds every rank's program, and lowers this rank's."""
-    planned = Planned(call, _terms(call, _delivery(training)))
+    """Plans a call, builds every rank's program, and lowers this rank's."""
+    planned = plan(call, _delivery(training))
     planned.core.partition_all()
     planned.core.footprint(settings.get("global_rank"))
     _note(call, planned)
 
 
-# In one process
-
-
-def _run_simulated(call: Call, terms: _Terms, rank: int | None) -> Any:
-    def make() -> _core.Function:
-        planned = Planned(call, terms)
-        if rank is not None:
-            _note(call, planned)
-        return planned.core.simulated(rank)
-
-    graph = call.graph()
-    return graph.outcome(graph.derived.get((terms, rank), make)(call.tensors))
-
-
-def simulate(call: Call) -> Any:
-    """The global outputs for global inputs."""
-    return _run_simulated(call, _terms(call, _core.Delivery.AS_COMPUTED), None)
-
-
-def run_as_rank(call: Call, training: bool) -> Any:
-    """This rank's output for its own batch. Alone, it takes every rank to have that batch."""
-    if world.link is not None:
-        return own_program(call, training, world.rank)(call)
-    terms = _terms(call, _delivery(training))
-    if settings.get("device_num") > 1:
-        warn_of_simulation()
-    batches = [
-        apply("Tile", x, cuts) if math.prod(cuts) > 1 else x
-        for x, cuts in zip(call.tensors, terms.arguments, strict=True)
-    ]
-    return _run_simulated(call.with_tensors(batches), terms, settings.get("global_rank"))
-
-
-# As one of many processes
-
-
-class Program(NamedTuple):
-    """What one rank runs, on its own batch and its slices of the parameters."""
-
-    graph: Graph
-    function: _core.Function
-    layouts: dict[str, tuple[Any, ...]]
-
-    def __call__(self, call: Call) -> Any:
-        return self.graph.outcome(self.function(call.tensors))
-
+# With one rank's batch
 
 _programs: weakref.WeakKeyDictionary[Any, Recent[Program]] = weakref.WeakKeyDictionary()
 
 
-def plan_as_rank(call: Call, training: bool) -> Planned:
-    """The plan for a call whose inputs are one rank's batch."""
+def plan_as_rank(call: Call, training: bool, course: Course) -> Planned:
     terms = _terms(call, _delivery(training))
     whole = [
         _layouts.stand_in(x.dtype, [n * count for n, count in zip(x.shape, cuts, strict=True)])
         for x, cuts in zip(call.tensors, terms.arguments, strict=True)
     ]
-    planned = Planned(call.with_tensors(whole), terms)
+    planned = Planned(call.with_tensors(whole), terms, course)
     _note(call, planned)
     return planned
 
 
+def hold_slices(planned: Planned, rank: int) -> None:
+    """From now on, each parameter that the plan reads holds only that rank's slice of rank 0's."""
+    share = functools.partial(broadcast, group=world.ranks, root=0)
+    for parameter, layout in planned.parameters():
+        if _layouts.held_layout(parameter) is None:
+            _layouts.hold_slice(parameter, layout, rank, share)
+
+
+def _own_program(call: Call, training: bool, course: Course) -> Program:
+    def make() -> Program:
+        planned = plan_as_rank(call, training, course)
+        if world.link is None:
+            return Program(course, planned.graph, planned.core.simulated(world.rank))
+        world.require_alike(_outline(planned))
+        share_parameters([shared[0]])
+        hold_slices(planned, world.rank)
+        return Program(course, planned.graph, planned.core.own(world.rank))
+
+    world.check_settings()
+    programs = _programs.setdefault(call.owner, Recent(_PROGRAMS_PER_CELL))
+    terms = _terms(call, _delivery(training))
+    key = vars(call.owner)["phase"], call.outline, terms, course, world.rank, world.link is None
+    if not programs.get(key, make).function.is_current():
+        programs.forget(key)
+    return programs.get(key, make)
+
+
+def run_as_rank(call: Call, training: bool) -> Any:
+    """This rank's output. Alone, it takes every rank to have its batch."""
+    if world.link is None and settings.get("device_num") > 1:
+        warn_of_simulation()
+    return _courses.run(functools.partial(_own_program, call, training), call.tensors)
+
+
 def layouts_for(cell: Any, batch: Sequence[Any]) -> dict[str, tuple[Any, ...]]:
-    """The `parameter_layout_dict` that a call with one rank's `batch` would give `cell`."""
-    if not is_enabled() or not cell._auto_parallel_mode:
+    """The `parameter_layout_dict` that a call would give `cell`. A real rank takes its slices."""
+    if not is_partitioned() or not cell._auto_parallel_mode:
         raise RuntimeError(
             f"{cell.cls_name} is not partitioned; expected the 'parallel_mode' to have been "
             "semi_auto_parallel or auto_parallel since before the Model was made."
         )
-    if world.link is None:
-        return plan_as_rank(Call(cell, batch), cell.training).layout_dict()
-    return own_program(Call(cell, batch), cell.training, world.rank).layouts
-
-
-def own_program(call: Call, training: bool, rank: int) -> Program:
-    """The program of `rank` for a call of a cell with its own batch.
-
-    From then on, each parameter that it reads holds only that rank's slice.
-    """
-
-    def make() -> Program:
-        planned = plan_as_rank(call, training)
-        whole = [each for each in planned.parameters() if _layouts.held_layout(each[0]) is None]
-        if world.link is not None:
-            world.require_alike(_outline(planned))
-            share_parameters([shared[0], *(parameter for parameter, _ in whole)])
-        for parameter, layout in whole:
-            _layouts.hold_slice(parameter, layout, rank)
-        return Program(planned.graph, planned.core.own(rank), planned.layout_dict())
-
-    world.check_settings()
-    programs = _programs.setdefault(call.owner, Recent(_PROGRAMS_PER_CELL))
-    key = vars(call.owner)["phase"], call.outline, _terms(call, _delivery(training)), rank
-    if not programs.get(key, make).function.is_current():
-        programs.forget(key)
-    return programs.get(key, make)
+    call = Call(cell, batch)
+    planned = plan_as_rank(call, cell.training, Course())
+    if planned.reads or world.link is not None:
+        programs = functools.partial(_own_program, call, cell.training)
+        planned = plan_as_rank(call, cell.training, _courses.course_of(programs, call.tensors))
+    return planned.layout_dict()
 
 
 def _outline(planned: Planned) -> list[str]:
@@ -290,11 +282,20 @@ def _outline(planned: Planned) -> list[str]:
 
 def _note(call: Call, planned: Planned) -> None:
     summary = vars(call.owner)["_plan"] = Summary.of(planned)
-    if file := settings.get("strategy_ckpt_save_file"):
-        from mindspore.train import _strategy_file  # noqa: PLC0415 (protobuf is slow to import)
+    strategy_file = settings.get("strategy_ckpt_save_file")
+    group_file = settings.get("group_ckpt_save_file") or os.environ.get("GROUP_INFO_FILE")
+    if not (strategy_file or group_file):
+        return
+    from mindspore.train import _strategy_file  # noqa: PLC0415 (protobuf is slow to import)
 
-        layouts = {parameter.name: layout for parameter, layout in planned.parameters()}
-        _strategy_file.save(file, layouts, summary.strategies)
+    layouts = {parameter.name: layout for parameter, layout in planned.parameters()}
+    if strategy_file:
+        _strategy_file.save(strategy_file, layouts, summary.strategies)
+    if group_file:
+        kinds = set(layouts.values())
+        own = [each.tile(world.rank) for each in kinds]
+        twins = [rank for rank in world.ranks if [each.tile(rank) for each in kinds] == own]
+        _strategy_file.save_twins(group_file, twins)
 
 
 class Summary(NamedTuple):
@@ -309,4 +310,9 @@ class Summary(NamedTuple):
             f"Default/{call.operator}-op{i}": list(map(list, call.strategy))
             for i, call in enumerate(planned.calls(only_leaders=True))
         }
+        # MindSpore lists how each result of an evaluation is delivered as an operator too.
+        if planned.terms.delivery != _core.Delivery.AS_COMPUTED:
+            for spread in planned.core.results()[planned.reads :]:
+                if pieces := list(Layout.of(spread, planned.terms.ranks).pieces):
+                    strategies[f"Default/_VirtualOutput-op{len(strategies)}"] = [pieces]
         return cls(planned.layout_dict(), strategies)

@@ -17,6 +17,7 @@ from mindspore.train.serialization import (
     load_distributed_checkpoint,
     load_param_into_net,
     merge_sliced_parameter,
+    restore_group_info_list,
     save_checkpoint,
 )
 
@@ -33,6 +34,7 @@ __all__ = [
     "load_distributed_checkpoint",
     "load_param_into_net",
     "merge_sliced_parameter",
+    "restore_group_info_list",
     "save_checkpoint",
 ]
 __all__ += callback.__all__

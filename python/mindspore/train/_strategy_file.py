@@ -1,7 +1,6 @@
-"""The file that says how a plan cuts each parameter."""
+"""The files that say how a plan cuts each parameter, and which ranks hold the same slices."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from google.protobuf.message import DecodeError
 
 from mindspore.parallel._layouts import Layout
 from mindspore.train._atomic import replacing
-from mindspore.train.node_strategy_pb2 import ParallelStrategyMap
+from mindspore.train.node_strategy_pb2 import ParallelGroupMap, ParallelStrategyMap
 
 # A plan for evaluation must not take away what one for training said of the optimizer's state.
 _saved_layouts: dict[Path, dict[str, Layout]] = {}
@@ -35,6 +34,12 @@ def _describe(message: Any, layout: Layout) -> None:
     message.field, message.opt_weight_shard_step, message.opt_weight_shard_size = 0, step, size
 
 
+def _write(path: Path, content: Any) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as opened:
+        opened.write(content.SerializeToString())
+
+
 def save(
     file: str, layouts: Mapping[str, Layout], strategies: Mapping[str, Sequence[Sequence[int]]]
 ) -> None:
@@ -47,9 +52,7 @@ def save(
         content.parallel_strategy_item.add(node_name=name, parallel_strategys=described)
     for name, layout in known.items():
         _describe(content.parallel_layout_item.add(param_name=name).parallel_layouts, layout)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as opened:
-        opened.write(content.SerializeToString())
+    _write(path, content)
 
 
 def load(path: Path) -> dict[str, Any]:
@@ -77,11 +80,23 @@ def layout_of(message: Any, tile_shape: Sequence[int]) -> Layout:
             f"its device matrix is {matrix} and its tensor map {maps}; expected those of slices "
             f"of the shape {tuple(tile_shape)}."
         )
-    axes = [(size, math.prod(matrix[i + 1 :])) for i, size in enumerate(matrix)][::-1]
-    cuts = [[axes[each[d]] for each in maps if each[d] >= 0] for d in range(len(tile_shape))]
-    if cuts and min(message.opt_weight_shard_step, message.opt_weight_shard_size) > 0:
-        cuts[0].append((message.opt_weight_shard_size, message.opt_weight_shard_step))
-    shape = [
-        n * math.prod(size for size, _ in cut) for n, cut in zip(tile_shape, cuts, strict=True)
-    ]
-    return Layout.of((shape, cuts, None), math.prod(matrix))
+    layout = Layout.on_device_matrix(tile_shape, matrix, *maps)
+    dealt = message.opt_weight_shard_size, message.opt_weight_shard_step
+    if layout.cuts and min(dealt) > 0:
+        layout = layout._replace(cuts=((*layout.cuts[0], dealt), *layout.cuts[1:]))
+    return layout.as_a_tile()
+
+
+def save_twins(file: str, ranks: Sequence[int]) -> None:
+    """The group file, which names the ranks whose checkpoints can stand for this one's."""
+    _write(Path(file), ParallelGroupMap(ckpt_restore_rank_list={"dim": ranks}))
+
+
+def load_twins(path: Path) -> list[int]:
+    try:
+        ranks = list(ParallelGroupMap.FromString(path.read_bytes()).ckpt_restore_rank_list.dim)
+    except DecodeError as error:
+        raise ValueError("it is damaged, or is not a group file.") from error
+    if not ranks:
+        raise ValueError("it names no rank; expected one or more.")
+    return ranks

@@ -10,6 +10,7 @@ from mindspore.communication._collectives import broadcast_parameters
 from mindspore.communication._world import world
 from mindspore.nn.metrics import Loss, Metric, get_metrics
 from mindspore.parallel import _sharded
+from mindspore.parallel._auto_parallel_context import is_partitioned
 from mindspore.train import _loops, _modes, amp
 from mindspore.train._checks import Check
 from mindspore.train._validation import Validation
@@ -64,7 +65,7 @@ class Model:
         self._train_network = self._build_train_network()
         self._build_eval_network(metrics, eval_network, eval_indexes)
         for cell in network, self._train_network, self._eval_network:
-            if cell is not None and _sharded.is_enabled():
+            if cell is not None and is_partitioned():
                 cell.set_auto_parallel()
 
     def _build_train_network(self) -> nn.Cell:

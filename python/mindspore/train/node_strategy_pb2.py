@@ -1,4 +1,4 @@
-"""The protobuf messages of a strategy file. They are built at import, without protoc."""
+"""The protobuf messages of strategy and group files. They are built at import, without protoc."""
 
 from typing import Any
 
@@ -38,6 +38,10 @@ message_type {
   field { number: 7 name: "opt_weight_shard_size" label: LABEL_OPTIONAL type: TYPE_INT32 }
 }
 message_type {
+  name: "Groups"
+  field { number: 2 name: "ckpt_restore_rank_list" label: LABEL_OPTIONAL type_name: ".Sizes" }
+}
+message_type {
   name: "Sizes"
   field { number: 1 name: "dim" label: LABEL_REPEATED type: TYPE_INT64 }
 }
@@ -51,4 +55,5 @@ _CLASSES = message_factory.GetMessages(
     [text_format.Parse(_SCHEMA, descriptor_pb2.FileDescriptorProto())]
 )
 ParallelStrategyMap: Any = _CLASSES["Map"]
+ParallelGroupMap: Any = _CLASSES["Groups"]
 ParallelLayouts: Any = _CLASSES["Layout"]

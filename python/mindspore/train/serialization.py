@@ -25,7 +25,7 @@ from mindspore.train import _slices
 from mindspore.train._checks import Check
 from mindspore.train._restore import restore
 
-_UNIMPLEMENTED = "export load parse_print restore_group_info_list"
+_UNIMPLEMENTED = "export load parse_print"
 __getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
 
 _SUFFIX = ".ckpt"
@@ -162,6 +162,18 @@ def build_searched_strategy(strategy_filename: _Path) -> dict[str, Any]:
         return _strategy_file.load(Path(strategy_filename))
     except (OSError, ValueError) as error:
         raise ValueError(f"build_searched_strategy: {strategy_filename}: {error}") from error
+
+
+def restore_group_info_list(group_info_file_name: _Path) -> list[int]:
+    """The ranks with the same slices as the one that wrote this `group_ckpt_save_file`."""
+    from mindspore.train import _strategy_file  # noqa: PLC0415
+
+    check = Check("restore_group_info_list")
+    check.types(str, os.PathLike, group_info_file_name=group_info_file_name)
+    try:
+        return _strategy_file.load_twins(Path(group_info_file_name))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{check.subject}: {group_info_file_name}: {error}") from error
 
 
 def merge_sliced_parameter(

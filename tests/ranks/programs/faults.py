@@ -36,6 +36,17 @@ if FAULT == "shape":
     ops.AllReduce()(ms.Tensor([1.0] * (1 + RANK), ms.float32))
 if FAULT == "tag":
     (ops.Send(1, 0) if fault else ops.Receive(2, 1, [], ms.int64))(ms.Tensor(1))
+if FAULT == "circle":  # The last rank waits for rank 1, which waits in a collective.
+    ops.Receive(0, 1, [], ms.int64)() if fault else ops.AllReduce()(ms.Tensor(1))
+if FAULT == "eager":
+
+    @ms.ms_function
+    def total(x):
+        y = ops.AllReduce()(x)
+        return y * float(y) if x > 0 else y
+
+    for _ in range(2):
+        total(ms.Tensor(float(RANK), ms.float32))
 ms.save_checkpoint(net, "last.ckpt")
 step(*batch)
 report()

@@ -25,6 +25,7 @@ DATA = {"gradients_mean": True, "parameter_broadcast": True, "comm_fusion": SMAL
 FORMS = {
     "data": ("data_parallel", DATA),
     "data, eagerly": ("data_parallel", DATA),
+    "data, rank 0 eagerly": ("data_parallel", DATA),
     "hybrid": ("hybrid_parallel", DATA),
     "semi-auto": ("semi_auto_parallel", {}),
     "auto": ("auto_parallel", {}),
@@ -62,7 +63,8 @@ def train(kind, form):
     stages = settings.get("pipeline_stages", 1)
     want, losses = alone(kind, stages)
     use(parallel_mode, **settings)
-    context.set_context(mode=ms.PYNATIVE_MODE if "eager" in form else ms.GRAPH_MODE)
+    is_eager = "eagerly" in form and not ("rank 0" in form and RANK)
+    context.set_context(mode=ms.PYNATIVE_MODE if is_eager else ms.GRAPH_MODE)
     net, ranks = new(kind), SIZE // stages
     step = step_for(net if form == "auto" else net.cut(ranks), stages)
     got = [float(step(*share_of(batch_for(kind, i), RANK, ranks))) for i in range(STEPS)]
@@ -94,6 +96,24 @@ def through_model(parallel_mode, **settings):
     assert_close(model.predict(shares[0][0]), want(shares[0][0]).asnumpy())
 
 
+class Wary(nn.TrainOneStepCell):
+    def construct(self, x, labels):
+        return super().construct(x, labels) if labels[-1] > 1 else self.network(x, labels)
+
+
+def a_partitioned_step_branches_on_the_global_batch():
+    nets = []
+    for parallel_mode, ranks in ("stand_alone", 1), ("semi_auto_parallel", SIZE):
+        use(parallel_mode, enable_parallel_optimizer=ranks > 1)
+        nets.append(new(Perceptron, 0).cut(ranks))
+        step = Wary(nn.WithLossCell(nets[-1], loss_function()), optimizer_for(nets[-1]))
+        step.set_train().set_auto_parallel()
+        for i in range(STEPS):
+            step(*share_of(batch_for(Perceptron, i), RANK, ranks))
+    assert {batch_for(Perceptron, i)[1][-1] > 1 for i in range(STEPS)} == {True, False}
+    assert_same_weights(nets[1], nets[0], "branches")
+
+
 def an_overflow_on_one_rank_stops_them_all():
     use("hybrid_parallel")
     net = nn.Dense(1, 1, "ones", has_bias=False)
@@ -109,5 +129,6 @@ for each in Perceptron, Convolutional, Transformer:
 through_model("data_parallel", **DATA)
 through_model("semi_auto_parallel", enable_parallel_optimizer=True)
 through_model("auto_parallel")
+a_partitioned_step_branches_on_the_global_batch()
 an_overflow_on_one_rank_stops_them_all()
 report()

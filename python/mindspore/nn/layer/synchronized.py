@@ -9,7 +9,7 @@ from mindspore.common.tensor import Tensor
 from mindspore.communication._collectives import all_gather
 from mindspore.communication._world import world
 from mindspore.nn.layer.normalization import _BatchNorm
-from mindspore.parallel import _sharded
+from mindspore.parallel._auto_parallel_context import is_partitioned
 
 __all__ = ["GlobalBatchNorm", "SyncBatchNorm"]
 
@@ -48,7 +48,7 @@ class SyncBatchNorm(_BatchNorm):
             check.that(name, process_groups, is_valid, f"distinct ranks under {len(world.ranks)}")
 
     def _members(self) -> Sequence[int]:
-        if _sharded.is_enabled():  # There the batch is the global one already.
+        if is_partitioned():  # There the batch is the global one already.
             return (world.rank,)
         groups = [world.ranks] if self.process_groups is None else self.process_groups
         return next((group for group in groups if world.rank in group), (world.rank,))

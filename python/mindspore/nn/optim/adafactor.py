@@ -5,6 +5,7 @@ from typing import Any
 
 from mindspore import ops
 from mindspore.common import dtype as mstype
+from mindspore.common.initializer import initializer
 from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hyperparameters import Check
@@ -63,7 +64,8 @@ class AdaFactor(Optimizer):
     def _squares(self, part: str, shape_for: Callable[[_Shape], _Shape]) -> ParameterTuple:
         def zeros(weight: Parameter) -> Parameter:
             is_half = self.compression and not part and weight.ndim < 2
-            values = ops.zeros(shape_for(weight.shape), mstype.float16 if is_half else weight.dtype)
+            dtype = mstype.float16 if is_half else weight.dtype
+            values = initializer("zeros", shape_for(weight.shape), dtype)
             return Parameter(values, f"exp_avg_sq{part}_{weight.name}")
 
         return ParameterTuple(map(zeros, self.parameters))

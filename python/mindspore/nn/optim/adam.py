@@ -37,7 +37,7 @@ class Adam(MomentsOptimizer):
         self.beta2_power = Parameter(Tensor([1], mstype.float32), "beta2_power")
         self.moment1 = self.parameters.clone("moment1", "zeros")
         self.moment2 = self.parameters.clone("moment2", "zeros")
-        self.opt = ops.Adam(use_locking, use_nesterov)
+        self.opt = self.sparse_opt = ops.Adam(use_locking, use_nesterov)
 
     def construct(self, gradients: Tensors) -> bool:
         gradients = self._regularized(gradients)

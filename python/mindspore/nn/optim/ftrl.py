@@ -38,7 +38,7 @@ class FTRL(Optimizer):
         first = check.non_negative("initial_accum", initial_accum)
         self.moments = self.parameters.clone("moments", first)
         self.linear = self.parameters.clone("linear", "zeros")
-        self.opt = ops.ApplyFtrl(check.flag("use_locking", use_locking))
+        self.opt = self.sparse_opt = ops.ApplyFtrl(check.flag("use_locking", use_locking))
 
     def construct(self, grads: Tensors) -> bool:
         return self._update_each(self._update, self._regularized(grads), self.moments, self.linear)

@@ -197,7 +197,18 @@ class Receive(_Collective):
         return _autodiff.with_pullback(receive, inputs, pullback, self.name)
 
 
-class NeighborExchange(_Collective):
+class _Neighbourly(_Collective):
+    """As in MindSpore, its attributes are checked when it is called."""
+
+    def __init__(self, **attributes: Any) -> None:
+        super().__init__(_WORLD)
+        self.attrs.update(attributes)
+
+    def _listed(self, name: str) -> Any:
+        return self._typed(name, self.attrs[name], tuple | list)
+
+
+class NeighborExchange(_Neighbourly):
     """Sends each of a tuple of tensors to its rank, and returns a tuple of those that come."""
 
     def __init__(
@@ -209,35 +220,37 @@ class NeighborExchange(_Collective):
         recv_type: mstype.Type,
         group: str = _WORLD,
     ) -> None:
-        super().__init__(group, recv_type=(recv_type, mstype.Type))
-        for way, ranks, shapes in (
-            ("send", send_rank_ids, send_shapes),
-            ("recv", recv_rank_ids, recv_shapes),
-        ):
-            name = f"{way}_shapes"
-            self.attrs[f"{way}_rank_ids"] = self._typed(f"{way}_rank_ids", ranks, tuple | list)
-            self.attrs[name] = [
-                self._shape(name, s) for s in self._typed(name, shapes, tuple | list)
-            ]
-            self._require(name, shapes, len(shapes) == len(ranks), f"one for each of {ranks}")
+        super().__init__(
+            send_rank_ids=send_rank_ids,
+            recv_rank_ids=recv_rank_ids,
+            recv_shapes=recv_shapes,
+            send_shapes=send_shapes,
+            recv_type=recv_type,
+            group=group,
+        )
+
+    def _parcels(self, way: str) -> list[tuple[int, tuple[int, ...]]]:
+        """The rank and the shape of each."""
+        name = f"{way}_shapes"
+        ranks = [self._peer(f"{way}_rank_ids", each) for each in self._listed(f"{way}_rank_ids")]
+        shapes = [self._shape(name, each) for each in self._listed(name)]
+        self._require(name, shapes, len(shapes) == len(ranks), f"one for each of {ranks}")
+        return list(zip(ranks, shapes, strict=True))
 
     def __call__(self, input_x: Sequence[Tensor] = ()) -> tuple[Tensor, ...]:
-        tensors = self._tensors(input_x)
-        given = [(x.dtype, x.shape) for x in tensors]
-        declared = [(self.recv_type, shape) for shape in self.send_shapes]
+        dtype = self._typed("recv_type", self.recv_type, mstype.Type)
+        sends, arriving, tensors = *map(self._parcels, ("send", "recv")), self._tensors(input_x)
+        given, declared = [(x.dtype, x.shape) for x in tensors], [(dtype, s) for _, s in sends]
         self._require("input_x", given, given == declared, str(declared))
-        targets = [self._peer("send_rank_ids", each) for each in self.send_rank_ids]
-        sources = [self._peer("recv_rank_ids", each) for each in self.recv_rank_ids]
-        leaving = list(zip(targets, tensors, strict=True))
-        arriving = list(zip(sources, self.recv_shapes, strict=True))
-        return tuple(_collectives.exchange(leaving, arriving, self.recv_type))
+        leaving = [(rank, x) for (rank, _), x in zip(sends, tensors, strict=True)]
+        return tuple(_collectives.exchange(leaving, arriving, dtype))
 
 
 # Clockwise from the top: each neighbour's row and column, in a grid with this rank at (1, 1).
 _AROUND = (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0), (0, 0)
 
 
-class NeighborExchangeV2(_Collective):
+class NeighborExchangeV2(_Neighbourly):
     """Surrounds each image with the borders of its neighbours'.
 
     The ranks are the eight neighbours, clockwise from the top, with -1 for none. The lengths are
@@ -253,27 +266,32 @@ class NeighborExchangeV2(_Collective):
         data_format: str,
         group: str = _WORLD,
     ) -> None:
-        super().__init__(group, data_format=(data_format, str))
-        self._require("data_format", data_format, data_format == "NCHW", "'NCHW'")
-        for way, ranks, lens in (
-            ("send", send_rank_ids, send_lens),
-            ("recv", recv_rank_ids, recv_lens),
-        ):
-            name = f"{way}_rank_ids"
-            self.attrs[name] = self._typed(name, ranks, tuple | list)
-            self._require(name, ranks, len(ranks) == len(_AROUND), "8 ranks")
-            self.attrs[f"{way}_lens"] = self._shape(f"{way}_lens", lens)
-            self._require(f"{way}_lens", lens, len(lens) == len("NSWE"), "4 lengths")
+        super().__init__(
+            send_rank_ids=send_rank_ids,
+            send_lens=send_lens,
+            recv_rank_ids=recv_rank_ids,
+            recv_lens=recv_lens,
+            data_format=data_format,
+            group=group,
+        )
 
     def _neighbours(self, name: str) -> dict[tuple[int, int], int]:
-        pairs = zip(_AROUND, self.attrs[name], strict=True)
+        ranks = self._listed(name)
+        self._require(name, ranks, len(ranks) == len(_AROUND), "8 ranks")
+        pairs = zip(_AROUND, ranks, strict=True)
         return {place: self._peer(name, rank) for place, rank in pairs if rank != -1}
+
+    def _lengths(self, name: str) -> tuple[int, ...]:
+        lengths = self._shape(name, self.attrs[name])
+        self._require(name, lengths, len(lengths) == len("NSWE"), "4 lengths")
+        return lengths
 
     def __call__(self, input_x: Tensor) -> Tensor:
         x = self._tensor(input_x)
+        self._require("data_format", self.data_format, self.data_format == "NCHW", "'NCHW'")
         self._require("input_x.shape", x.shape, x.ndim == len("NCHW"), "rank 4")
         *channels, height, width = x.shape
-        top, bottom, left, right = lens = self.send_lens
+        top, bottom, left, right = lens = self._lengths("send_lens")
         fits = max(top, bottom) <= height and max(left, right) <= width
         self._require("send_lens", lens, fits, f"borders of an image of {height} by {width}")
         rows = slice(top), slice(None), slice(height - bottom, None)
@@ -281,7 +299,9 @@ class NeighborExchangeV2(_Collective):
         targets, sources = self._neighbours("send_rank_ids"), self._neighbours("recv_rank_ids")
         leaving = [(rank, x[..., rows[i], columns[j]]) for (i, j), rank in targets.items()]
 
-        top, bottom, left, right = self.recv_lens
+        top, bottom, left, right = self._lengths("recv_lens")
+        has_sides = all({(i, 1), (1, j)} <= {(1, 1), *sources} for i, j in sources)
+        self._require("recv_rank_ids", self.recv_rank_ids, has_sides, "both sides of each corner")
         heights = top * ((0, 1) in sources), height, bottom * ((2, 1) in sources)
         widths = left * ((1, 0) in sources), width, right * ((1, 2) in sources)
         shapes = {(i, j): (*channels, heights[i], widths[j]) for i, j in _AROUND}

@@ -1,0 +1,119 @@
+"""Parameters that are made as slices, and the functions that cut and join them."""
+
+import numpy as np
+import pytest
+from support import assert_same
+
+import mindspore as ms
+import porcini
+from mindspore import Tensor, context, nn, ops
+from mindspore.common import _recipes
+from mindspore.common import initializer as init
+from mindspore.common._compiler import Call
+from mindspore.parallel import _sharded, _tensor, _utils
+from mindspore.parallel._courses import Course
+
+
+class Doubled(init.Normal):
+    def _initialize(self, arr):
+        super()._initialize(arr)
+        arr[0] *= 2
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(_recipes, "_BLOCK_ELEMENTS", 24)
+
+
+def use(**settings):
+    context.set_auto_parallel_context(parallel_mode="semi_auto_parallel", device_num=4, **settings)
+
+
+BY_BLOCKS = ["ones", 0.5, "normal", "uniform", "truncated_normal", "xavier_normal", "he_uniform"]
+AT_ONCE = ["orthogonal", Doubled(), init.Constant(np.arange(16)[:, None])]
+
+
+@pytest.mark.parametrize("how", [*BY_BLOCKS, init.VarianceScaling(), *AT_ONCE])
+def test_a_partitioned_mode_changes_no_draw(how):
+    def draws():
+        ms.set_seed(3)
+        first = ms.Parameter(init.initializer(how, (16, 8)))
+        return first, first.clone(), first.clone("normal"), Tensor(np.random.rand(2))
+
+    want = draws()
+    use()
+    got = draws()
+    assert got[0]._is_deferred == (how not in AT_ONCE)
+    for x, y in zip(got[::-1], want[::-1], strict=True):
+        assert_same(x + 0, y.asnumpy())
+
+
+def test_a_deferred_parameter_is_a_variable_of_its_own(mode):
+    use()
+    source = init.initializer("ones", (2, 2))
+    first, second, third = (ms.Parameter(source) for _ in range(3))
+    ms.ms_function(lambda: ops.assign_add(first, second))()
+    third.set_data(init.initializer(3, (2, 2)))
+    assert third._is_deferred
+    for x, value in (source, 1), (first, 2), (second, 1), (third, 3):
+        assert_same(x, np.full((2, 2), value, "float32"))
+
+
+@pytest.mark.parametrize("strategy", [((1, 1), (4, 1)), ((1, 2), (2, 2)), ((4, 1), (1, 1))])
+def test_neither_a_weight_nor_its_moments_is_built_whole(strategy, monkeypatch):
+    ms.set_seed(0)
+    whole = nn.Dense(8, 16, has_bias=False).weight.asnumpy()
+    monkeypatch.setattr(_recipes.Recipe, "__call__", lambda _: pytest.fail("It was built whole."))
+    use(
+        enable_parallel_optimizer=True,
+        parallel_optimizer_config={"parallel_optimizer_threshold": 0},
+    )
+    ms.set_seed(0)
+    net = nn.Dense(8, 16, has_bias=False)
+    net.matmul.shard(strategy)
+    optimizer = nn.Adam(net.trainable_params())
+    call = Call(nn.TrainOneStepCell(net, optimizer), [Tensor(np.ones((1, 8), "float32"))])
+    planned = _sharded.plan_as_rank(call, True, Course())
+    _sharded.hold_slices(planned, rank=2)
+    (layout,) = (layout for each, layout in planned.parameters() if each is net.weight)
+    assert_same(net.weight, whole[layout.tile(2)])
+    assert net.weight.size == optimizer.moment2[0].size == whole.size // 4
+
+
+def test_a_model_beyond_any_memory_is_planned(monkeypatch):
+    monkeypatch.undo()
+    use()
+    net = nn.Dense(2**16, 2**21, "zeros", has_bias=False)
+    net.matmul.shard(((1, 1), (4, 1)))
+    plan = porcini.plan(net, Tensor(np.zeros((4, 2**16), "float32")))
+    assert plan.memory(0).parameter_bytes == 2**37
+
+
+def test_the_group_file_names_the_ranks_with_the_same_slices(tmp_path):
+    use(global_rank=3, group_ckpt_save_file=str(tmp_path / "group.pb"))
+    net = nn.Dense(8, 16)
+    net.matmul.shard(((2, 1), (2, 1)))
+    net.set_auto_parallel()
+    net.compile(Tensor(np.ones((4, 8), "float32")))
+    assert ms.restore_group_info_list(tmp_path / "group.pb") == [1, 3]
+    with pytest.raises(ValueError, match="not a group file"):
+        ms.restore_group_info_list(__file__)
+
+
+@pytest.mark.parametrize("tensor_map", [[0, 1], [1, -1], [-1, 0]])
+def test_the_ranks_slices_join_to_the_whole(tensor_map):
+    whole, slices = np.arange(36).reshape(6, 6), []
+    for rank in range(6):
+        context.set_auto_parallel_context(device_num=6, global_rank=rank)
+        slices.append(_tensor._load_tensor(Tensor(whole), [2, 3], tensor_map))
+    assert_same(_tensor._reshape_param_data(ops.concat(slices), [2, 3], tensor_map), whole)
+
+
+def test_a_ranks_place_in_the_global_batch_and_in_saved_slices():
+    use(global_rank=3)
+    batch, scale = _utils._to_full_tensor(Tensor([[1, 2]]), 3, 1, 4.0)
+    assert_same(batch, np.array([[0, 0], [1, 2], [0, 0]]))
+    assert scale == 4
+    saved = {name: ([2, 2], [1, -1]) for name in "ab"}
+    needed = _utils._infer_rank_list(saved, {"a": ([2, 2], [0, -1]), "b": ([4], [-1, 0])})
+    assert needed == {"a": ([2], True), "b": ([0, 2], False)}
