@@ -10,7 +10,7 @@ CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 # So that other clones reuse the compiled objects, and the wheel, which names the same compiler.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: demo test test-cuda sanitize sanitize-operators lint format bench bench-operators \
+.PHONY: demo test test-cuda sanitize sanitize-operators check-caches lint format bench bench-operators \
   bench-ranks wheel gpu-kit gpu-check build module configure clean
 .NOTPARALLEL:
 
@@ -44,6 +44,9 @@ sanitize-operators: .venv/has-develop .venv/has-test
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=16 PYTHONPATH=build/sanitize/python \
 	  $(BIN)/python tests/python/wrong_calls.py $(ARGS)
+
+check-caches: module
+	$(BIN)/python tools/check_caches.py $(ARGS)
 
 lint: module .venv/has-lint
 	tools/install_packages.sh clang-format clang-tidy libomp-dev

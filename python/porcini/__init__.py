@@ -5,9 +5,9 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from porcini._tools import Plan, explain, kernels, plan, simulate, synchronize
+    from porcini._tools import Plan, check_nan, explain, kernels, plan, simulate, synchronize
 
-__all__ = ["Plan", "explain", "kernels", "plan", "simulate", "synchronize"]
+__all__ = ["Plan", "check_nan", "explain", "kernels", "plan", "simulate", "synchronize"]
 __version__ = "0.1.0"
 
 # OpenMP reads this as the engine loads. By default an idle thread spins for some ten milliseconds,

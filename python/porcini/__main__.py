@@ -1,11 +1,14 @@
 """The `porcini` command."""
 
 import argparse
+import contextlib
 import importlib
 import runpy
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+import porcini
 from porcini import __version__, _faults, _launch
 
 
@@ -27,12 +30,11 @@ def run(script: str, arguments: list[str]) -> int:
     return 0
 
 
-def run_profiled(script: str, arguments: list[str]) -> int:
-    from mindspore import Profiler  # noqa: PLC0415
-
-    profiler = Profiler(".")
+@contextlib.contextmanager
+def _profiled() -> Iterator[None]:
+    profiler = importlib.import_module("mindspore").Profiler(".")
     try:
-        return run(script, arguments)
+        yield
     finally:
         print(profiler.analyse(), file=sys.stderr)
 
@@ -45,6 +47,11 @@ def main() -> int:
     runner.add_argument("-n", type=int, default=1, metavar="RANKS", help="start this many ranks")
     runner.add_argument(
         "--profile", action="store_true", help="report where the time goes, also in ./profiler"
+    )
+    runner.add_argument(
+        "--check-nan",
+        action="store_true",
+        help="stop at the first operator that makes a NaN or an infinity",
     )
     runner.add_argument("script")
     runner.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
@@ -68,8 +75,15 @@ def main() -> int:
     if options.n > 1 and options.profile:
         runner.error("--profile takes one process; for several ranks, give each its own Profiler")
     if options.n > 1:
-        _launch.launch(options.n, ["-m", "porcini", "run", options.script, *options.arguments])
-    return (run_profiled if options.profile else run)(options.script, options.arguments)
+        flags = ["--check-nan"] if options.check_nan else []
+        _launch.launch(
+            options.n, ["-m", "porcini", "run", *flags, options.script, *options.arguments]
+        )
+    with (
+        _profiled() if options.profile else contextlib.nullcontext(),
+        porcini.check_nan() if options.check_nan else contextlib.nullcontext(),
+    ):
+        return run(options.script, options.arguments)
 
 
 if __name__ == "__main__":

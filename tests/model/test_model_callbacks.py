@@ -16,7 +16,6 @@ from mindspore.train.callback import (
     LossMonitor,
     ModelCheckpoint,
     RunContext,
-    SummaryCollector,
     TimeMonitor,
     _checkpoint,
     _InternalCallbackParam,
@@ -199,7 +198,6 @@ def schedule_without_optimizer():
         (lambda: CheckpointConfig(enc_key=b"key"), NotImplementedError, "encryption"),
         (lambda: ModelCheckpoint("a/b"), ValueError, "ModelCheckpoint: 'prefix' is 'a/b'"),
         (lambda: ModelCheckpoint(config={}), TypeError, "expected CheckpointConfig"),
-        (lambda: SummaryCollector("logs"), NotImplementedError, "is not implemented"),
     ],
 )
 def test_bad_input(action, error, message):

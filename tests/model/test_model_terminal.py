@@ -6,6 +6,7 @@ import logging
 import re
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from line_fitting import new_model, on, points
@@ -84,10 +85,21 @@ def test_no_bar_beside_a_pipe_or_when_unwanted(terminal, monkeypatch, setting):
     assert terminal.getvalue() == ""
 
 
+def test_a_notebook_has_one_output_that_is_replaced(terminal, monkeypatch):
+    ipython = mock.Mock()
+    for name in "IPython", "IPython.display":
+        monkeypatch.setitem(sys.modules, name, ipython)
+    train(terminal, terminal)
+    ipython.display.assert_called_once()
+    shown = [call.args[0]["text/plain"] for call in ipython.display().update.call_args_list]
+    assert [text[10:19] for text in shown] == [*(f" step {n}/6" for n in range(1, 7)), ""]
+    assert terminal.getvalue() == ""
+
+
 def test_slow_imports_wait_for_their_use():
     program = """
 import sys, mindspore
-assert not {"tqdm", "mindspore.dataset"} & set(sys.modules)
+assert not {"tqdm", "PIL", "mindspore.dataset"} & set(sys.modules)
 assert mindspore.dataset.GeneratorDataset and not hasattr(mindspore, "datasets")
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -19,7 +19,6 @@ from mindspore.train.serialization import _update_param
         "mindspore.load",
         "mindspore.train.serialization.export",
         "mindspore.nn.GraphCell",
-        "mindspore.train.summary.summary_record.SummaryRecord",
         "mindspore.nn.optim.thor",
     ],
 )

@@ -1,12 +1,13 @@
-"""Threads and forks."""
+"""Threads, forks, and one run beside another."""
 
+import contextlib
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import Apply, assert_same, output_of, ramp
+from support import Apply, assert_same, output_of, python, ramp
 
 from mindspore import Parameter, Tensor, ms_function, ops
 
@@ -42,6 +43,59 @@ def test_a_child_forked_after_threaded_work_computes():
     assert output_of(THREADED_WORK + program, OMP_NUM_THREADS="2") == "0 True\n"
 
 
+CHILDREN = """
+import multiprocessing, threading
+import numpy as np
+from mindspore import Tensor, context, nn
+
+context.set_context(device_target="CPU")
+
+def total(net):
+    return float(net(Tensor(np.ones((2, 8, 32, 32), np.float32))).sum())
+
+def forever(net):
+    while True:
+        total(net)
+
+if __name__ == "__main__":
+    net = nn.SequentialCell([nn.Conv2d(8, 8, 1, weight_init="ones"), nn.ReLU()])
+    expected = total(net)
+    threading.Thread(target=forever, args=[net], daemon=True).start()
+    for method in ["fork"] * 5 + ["spawn"]:
+        with multiprocessing.get_context(method).Pool(1) as pool:
+            print(pool.apply_async(total, [net]).get(100) == expected)
+"""
+
+
+def test_children_get_a_net_that_another_thread_is_running(tmp_path):
+    (tmp_path / "children.py").write_text(CHILDREN)
+    done = python("-W", "ignore::DeprecationWarning", tmp_path / "children.py")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "True\n" * 6, "")
+
+
+def test_training_repeats_bit_for_bit():
+    program = """
+    import hashlib
+    import mindspore as ms
+    from mindspore import nn, ops
+    ms.set_context(device_target="CPU")
+    for mode in ms.GRAPH_MODE, ms.PYNATIVE_MODE:
+        ms.set_context(mode=mode)
+        ms.set_seed(1)
+        net = nn.SequentialCell([
+            nn.Embedding(9, 16), nn.Conv2d(16, 16, 3), nn.BatchNorm2d(16), nn.ReLU(),
+            nn.MaxPool2d(2, 2), nn.Dropout(), nn.Flatten(), nn.Dense(16 * 8 * 8, 3),
+        ])
+        loss = nn.WithLossCell(net, nn.MSELoss())
+        step = nn.TrainOneStepCell(loss, nn.Adam(net.trainable_params())).set_train()
+        for _ in range(3):
+            step(ops.UniformInt()((16, 16, 16), ms.Tensor(0, ms.int32), ms.Tensor(9, ms.int32)),
+                 ops.StandardNormal()((16, 3)))
+        print(hashlib.sha256(b"".join(x.asnumpy() for x in net.get_parameters())).hexdigest())
+    """
+    assert len({output_of(program, OMP_NUM_THREADS="2", PYTHONHASHSEED=n) for n in "12"}) == 1
+
+
 @pytest.mark.usefixtures("mode")
 def test_several_threads_run_one_net():
     weight = Parameter(ramp(300))
@@ -55,6 +109,20 @@ def test_several_threads_run_one_net():
         list(pool.map(work, range(40)))
 
 
+@pytest.mark.usefixtures("mode")
+def test_several_threads_differentiate_one_net():
+    weight = Parameter(ramp(5))
+    net = Apply(lambda x: (x * weight * weight).sum() if x.sum() > 9 else x.sum() * weight.sum())
+    step = Apply(lambda x: (net(x), ops.GradOperation(get_by_list=True)(net, [weight])(x)[0])[1])
+
+    def work(seed):
+        x = ramp(1 + seed % 7, 1)
+        assert_same(step(Tensor(x)), x.sum() * (2 * ramp(5) if x.sum() > 9 else ramp(5) * 0 + 1))
+
+    with switching_every(1e-5), ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(100)))
+
+
 def test_a_trace_captures_only_its_own_thread():
     weight = Parameter(2.0)
 
@@ -66,13 +134,21 @@ def test_a_trace_captures_only_its_own_thread():
     assert float(program(Tensor(1.0))) == 7
 
 
+@contextlib.contextmanager
+def switching_every(seconds):
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(seconds)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+
+
 @pytest.fixture
 def no_preemption():
     """Another thread runs only when this one gives up the interpreter's lock."""
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1000)
-    yield
-    sys.setswitchinterval(interval)
+    with switching_every(1000):
+        yield
 
 
 @pytest.mark.usefixtures("mode", "no_preemption")

@@ -107,6 +107,13 @@ class _LastCall:
         return type(None), ()
 
 
+def _place_of_last_call(cell: Any) -> tuple[dict[Any, Any], Any]:
+    """A table and a key. A trace has its own, since other threads may be tracing the same cell."""
+    if (body := current_trace()) is not None:
+        return body.last_calls, id(cell)
+    return getattr(cell, "__dict__", {}), "_last_call"
+
+
 def record(
     function: Callable[..., Any],
     args: Sequence[Any],
@@ -117,7 +124,8 @@ def record(
 
     That recording cannot tell apart the gradients of one tensor given twice, if `by_inputs` asks.
     """
-    last = getattr(function, "__dict__", {}).pop("_last_call", None)
+    table, key = _place_of_last_call(function)
+    last = table.pop(key, None)
     tensors = [id(x) for x in args if by_inputs and isinstance(x, Tensor)]
     if (
         last is not None
@@ -183,7 +191,8 @@ def call_cell(
     description = _describe(args, kwargs)
     tape = _core.Tape()
     result = tape.record(lambda: forward(*args, **kwargs))
-    vars(cell)["_last_call"] = _LastCall(description, Recording(tape, args, result))
+    table, key = _place_of_last_call(cell)
+    table[key] = _LastCall(description, Recording(tape, args, result))
     return result
 
 

@@ -1,17 +1,16 @@
 """Graph mode: a Python function is traced once for each kind of call, and then replayed."""
 
-import contextlib
 import copy
-import functools
 import itertools
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from mindspore.common import _tracing, _tree
+from mindspore.common import _retracing, _tracing, _tree
+from mindspore.common._assumptions import Definitions, Settings, Structure, is_cell
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from porcini import _caller, _core, _faults
@@ -20,7 +19,6 @@ _T = TypeVar("_T")
 
 _GRAPHS_PER_OWNER = 256
 _MOST_COURSES = 32
-_PLAIN = (bool, int, float, str)
 
 
 class Recent(Generic[_T]):
@@ -52,36 +50,6 @@ def _is_argument(item: Any) -> bool:
     return isinstance(item, Tensor) and not isinstance(item, Parameter)
 
 
-class _Settings:
-    """The numbers, flags and strings among the attributes of some cells, as they are now."""
-
-    def __init__(self, roots: Iterable[Any]) -> None:
-        seen: set[Any] = set()
-        self._by_cell = [
-            (weakref.ref(cell), [each for each in vars(cell).items() if type(each[1]) in _PLAIN])
-            for root in roots
-            if hasattr(root, "cells_and_names")
-            for _, cell in root.cells_and_names(seen)
-        ]
-
-    @contextlib.contextmanager
-    def restored(self) -> Iterator[None]:
-        changed = [
-            (attributes, name, then, attributes[name])
-            for reference, settings in self._by_cell
-            for attributes in [getattr(reference(), "__dict__", {})]
-            for name, then in settings
-            if attributes.get(name, then) is not then
-        ]
-        for attributes, name, then, _ in changed:
-            attributes[name] = then
-        try:
-            yield
-        finally:
-            for attributes, name, _, now in changed:
-                attributes[name] = now
-
-
 class Graph:
     """All that is known of one kind of call.
 
@@ -89,21 +57,24 @@ class Graph:
     outcome is traced when it first comes. With an `obstacle`, the Python runs eagerly instead.
     """
 
-    def __init__(self, call: "Call") -> None:
+    def __init__(self, call: "Call", history: _retracing.History) -> None:
         self.function: _core.Function | None = None
         self.obstacle = ""
         # What others made of it, for the same inputs and outputs.
         self.derived: Recent[Any] = Recent(16)
+        self.history = history
         self._branches = _core.Branches()
         self._endings: dict[int, _tree.Outline] = {}
         self._ending_numbers = itertools.count()
         self._has_warned = False
+        self._assumptions: list[Definitions | Structure] = []
+        self._callbacks: list[Callable[..., Any]] = []
 
         first = _tracing.Body(is_traced=True)
         walk = _core.Walk(self._branches, call.tensors)
         self._trace(call, walk, first)
+        self._settings = Settings([call.owner, *first.cells.values()])
         if self.function is None:
-            self._settings = _Settings([call.owner, *first.cells.values()])
             call.walk = walk
 
     def _trace(self, call: "Call", walk: _core.Walk, body: _tracing.Body) -> None:
@@ -122,8 +93,15 @@ class Graph:
             # What it printed on the way helps to find the fault.
             _take_effect(_tree.map_tensors(lambda x: f"<{x.dtype}{list(x.shape)}>", body.effects))
             raise
+        finally:
+            self._callbacks += body.callbacks
+        roots = [call.function, *body.cells.values()]
+        self._assumptions += Definitions(roots), Structure([call.owner, *roots])
 
     def is_current(self) -> bool:
+        for each in self._assumptions:
+            if not each.is_current():
+                return False
         return (self.function or self._branches).is_current()
 
     def require_function(self) -> _core.Function:
@@ -145,6 +123,8 @@ class Graph:
         return returned
 
     def run(self, call: "Call") -> Any:
+        if _core.is_watching():
+            return self._run_eagerly(call)
         if self.function is not None:
             return self.outcome(self.function(call.tensors))
         walk, call.walk = call.walk, None
@@ -159,6 +139,9 @@ class Graph:
         if not self._has_warned:
             self._has_warned = True
             _caller.warn(f"{self.obstacle} The function runs eagerly instead.")
+        return self._run_eagerly(call)
+
+    def _run_eagerly(self, call: "Call") -> Any:
         with self._settings.restored():
             return call.run_eagerly()
 
@@ -178,14 +161,32 @@ def _take_effect(effects: Iterable[_tracing.Effect]) -> None:
         function(*args)
 
 
+class _Graphs(Recent[Graph]):
+    """Those of one owner. Its copies start with none."""
+
+    def __init__(self, owner: object) -> None:
+        super().__init__(_GRAPHS_PER_OWNER)
+        self.owner = weakref.ref(owner)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()
+
+
 # By the `id` of a function's owner, which need not be hashable.
-_graphs: dict[int, Recent[Graph]] = {}
+_graphs: dict[int, _Graphs] = {}
+_histories: Recent[_retracing.History] = Recent(256)
 
 
-def _graphs_of(owner: object) -> Recent[Graph]:
+def _graphs_of(owner: object) -> _Graphs:
+    # A cell holds its own, so that it is freed even if they refer to it.
+    if is_cell(owner):
+        held: _Graphs | None = vars(owner).get("_graphs")
+        if held is None or held.owner() is not owner:
+            held = vars(owner)["_graphs"] = _Graphs(owner)
+        return held
     if id(owner) not in _graphs:
         weakref.finalize(owner, _graphs.pop, id(owner), None)
-        _graphs.setdefault(id(owner), Recent(_GRAPHS_PER_OWNER))
+        _graphs.setdefault(id(owner), _Graphs(owner))
     return _graphs[id(owner)]
 
 
@@ -211,7 +212,7 @@ class Call:
     ) -> None:
         if not callable(function):
             raise TypeError(f"The network is {function!r}; expected a Cell or a function.")
-        self._function = function
+        self.function = function
         self._through = through
         self.owner = getattr(function, "__self__", function)
         # How far the first trace has carried this call, if that met guards.
@@ -223,7 +224,7 @@ class Call:
 
     def with_tensors(self, tensors: Sequence[Tensor]) -> "Call":
         args, kwargs = _tree.put_together(self.outline, iter(tensors))
-        return Call(self._function, args, dict(kwargs), self._through)
+        return Call(self.function, args, dict(kwargs), self._through)
 
     def through(self, through: Callable[..., Any]) -> "Call":
         twin = copy.copy(self)
@@ -232,7 +233,7 @@ class Call:
 
     def run_python(self, tensors: Iterable[Tensor]) -> Any:
         args, kwargs = _tree.put_together(self.outline, iter(tensors))
-        return (self._through or run_body)(self._function, *args, **dict(kwargs))
+        return (self._through or run_body)(self.function, *args, **dict(kwargs))
 
     def run_eagerly(self) -> Any:
         """Operator by operator, but as a graph would: the caller's tensors stay as they are."""
@@ -241,15 +242,27 @@ class Call:
             return _core.with_rollback(lambda: self.run_python(map(Tensor.copy, self.tensors)))
 
     def graph(self) -> Graph:
-        function = self._function
+        function = self.function
         method, phase = getattr(function, "__func__", None), getattr(function, "phase", None)
         key = method, phase, self._through, self.outline
-        graphs, trace = _graphs_of(self.owner), functools.partial(Graph, self)
-        found = graphs.get(key, trace)
+        graphs = _graphs_of(self.owner)
+        found = graphs.get(key, self._new_graph)
         if not found.is_current():
             graphs.forget(key)
-            return graphs.get(key, trace)
+            found = graphs.get(key, self._new_graph)
+        found.history.runs += 1
         return found
 
+    def _new_graph(self) -> Graph:
+        name = getattr(self.function, "__qualname__", type(self.function).__name__)
+        history = _histories.get((name, _caller.calling_line()), lambda: _retracing.History(name))
+        args, kwargs = _tree.put_together(self.outline, iter(self.tensors))
+        history.note(self.owner, args, dict(kwargs))
+        return Graph(self, history)
+
     def run(self) -> Any:
-        return self.graph().run(self)
+        try:
+            return self.graph().run(self)
+        except Exception as error:
+            _caller.shorten_traceback(error)
+            raise

@@ -22,7 +22,12 @@ class Body:
 
     def __init__(self, is_traced: bool) -> None:
         self.is_traced = is_traced
+        # By their `id`, the cells that it has called, and the last call of each.
         self.cells: dict[int, Cell] = {}
+        self.last_calls: dict[int, Any] = {}
+        # The Python functions in the graph. The engine, which the garbage collector cannot see
+        # into, holds them weakly.
+        self.callbacks: list[Callable[..., Any]] = []
         # What the graph is to call after each of its runs, and with what.
         self.effects: list[Effect] = []
 
@@ -55,8 +60,8 @@ def running(body: Body | None) -> Iterator[None]:
             yield
     finally:
         _running.body = outer
-        for cell in body.cells.values() if body else ():
-            vars(cell).pop("_last_call", None)
+        if body is not None:
+            body.last_calls.clear()
 
 
 def on_each_call(function: Callable[..., Any], *args: Any) -> None:

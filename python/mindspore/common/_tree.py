@@ -16,21 +16,22 @@ Outline = tuple[Any, ...]
 _BY_VALUE = (bool, int, str, bytes, range, type(None))
 
 
-class _Constant:
-    """A number or a string counts by its value, and any other object by its identity."""
+class _Constant(tuple[type, Any]):
+    """A number or a string counts by its value, and any other object by its identity.
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    As a tuple it is hashed and compared without Python, so no other thread can come in between.
+    """
+
+    value: Any
+
+    def __new__(cls, value: Any) -> "_Constant":
         if isinstance(value, float | complex | np.generic | slice):
-            self._key: Any = type(value), repr(value)  # It tells 0.0 from -0.0; NaN equals itself.
+            key: Any = repr(value)  # It tells 0.0 from -0.0; NaN equals itself.
         else:
-            self._key = type(value), value if isinstance(value, _BY_VALUE) else id(value)
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Constant) and self._key == other._key
+            key = value if isinstance(value, _BY_VALUE) else id(value)
+        self = super().__new__(cls, (type(value), key))
+        self.value = value
+        return self
 
 
 def take_apart(tree: Any, tensors: list[Tensor], is_leaf: Callable[[Any], bool]) -> Outline:

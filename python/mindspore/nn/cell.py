@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from mindspore import context
 from mindspore.common import _autodiff
 from mindspore.common import dtype as mstype
+from mindspore.common._assumptions import Structure
 from mindspore.common._compiler import Call
 from mindspore.common._operators import apply
 from mindspore.common._precision import Precision
@@ -16,11 +17,12 @@ from mindspore.common.api import _cell_graph_executor
 from mindspore.common.hook_handle import HookHandle
 from mindspore.common.parameter import UNNAMED, Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
+from mindspore.nn import _overview
 from mindspore.nn._hooks import Hooks
 from mindspore.parallel import _sharded
 from mindspore.parallel._auto_parallel_context import is_partitioned
 from mindspore.parallel._boundaries import Boundaries
-from porcini import _core
+from porcini import _caller, _core
 
 _Self = TypeVar("_Self", bound="Cell")
 
@@ -76,12 +78,18 @@ class Cell:
         raise NotImplementedError(f"{self.cls_name} does not define construct.")
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if not is_observed():
-            if self._is_sharded():
-                return _sharded.run_as_rank(Call(self, args, kwargs), self.training)
-            if context._in_graph_mode():
-                return Call(self, args, kwargs).run()
-        return self._interpret(*args, **kwargs)
+        try:
+            if not is_observed():
+                if self._is_sharded():
+                    if _core.is_watching():
+                        _caller.warn("A sharded network is not checked for NaNs.")
+                    return _sharded.run_as_rank(Call(self, args, kwargs), self.training)
+                if context._in_graph_mode():
+                    return Call(self, args, kwargs).run()
+            return self._interpret(*args, **kwargs)
+        except Exception as error:
+            _caller.shorten_traceback(error)
+            raise
 
     def _interpret(self, /, *args: Any, **kwargs: Any) -> Any:
         """Runs `construct`, inside whatever the cell's settings put around it."""
@@ -220,6 +228,8 @@ class Cell:
                 member.name, self._params[_IN_TUPLE + key] = key, member
 
     def _forget(self, name: str, keep: object = None) -> None:
+        if keep is not None or name in self._params or name in self._cells:
+            Structure.note_change()
         if isinstance(vars(self).pop(name, None), ParameterTuple):
             tuples = [each for each in vars(self).values() if isinstance(each, ParameterTuple)]
             held = {id(member) for each in tuples for member in each}
@@ -406,6 +416,13 @@ class Cell:
     def extend_repr(self) -> str:
         """What a subclass wants shown of its settings."""
         return ""
+
+    def __str__(self) -> str:
+        return _overview.tree_of(self) if type(self).__repr__ is Cell.__repr__ else repr(self)
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        """What a notebook shows."""
+        printer.text(str(self))
 
     def __repr__(self) -> str:
         if not self._cells:

@@ -1,6 +1,7 @@
 """Calls of operators that users define in Python."""
 
 import functools
+import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -100,10 +101,12 @@ def _run_opaque(prim: "Primitive", function: _Function, types: _Types, *args: An
         # Even a function that returns nothing needs a result, by which a graph can ask for it.
         return _checked_results(name, returned, types) or [Tensor(False)]
 
-    if not _tracing.is_tracing():
+    body = _tracing.current_trace()
+    if body is None or not body.is_traced:
         return run(tensors)[: len(types)]
     codes = [(dtype.code, shape) for dtype, shape in types or [(mstype.bool_, ())]]
-    results = _core.record_callback(name, run, tensors, codes)
+    body.callbacks.append(run)
+    results = _core.record_callback(name, weakref.proxy(run), tensors, codes)
     if prim.attrs.get("side_effect_io"):
         _tracing.on_each_call(lambda _: None, results[0])
     return list(results[: len(types)])

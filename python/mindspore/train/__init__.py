@@ -20,6 +20,7 @@ from mindspore.train.serialization import (
     restore_group_info_list,
     save_checkpoint,
 )
+from mindspore.train.summary import SummaryRecord
 
 __all__ = [
     "DatasetHelper",
@@ -27,6 +28,7 @@ __all__ = [
     "FixedLossScaleManager",
     "LossScaleManager",
     "Model",
+    "SummaryRecord",
     "build_searched_strategy",
     "build_train_network",
     "connect_network_with_dataset",
@@ -39,8 +41,5 @@ __all__ = [
 ]
 __all__ += callback.__all__
 __all__ += list(serialization._UNIMPLEMENTED.split())
-
-SummaryCollector, SummaryRecord = callback.SummaryCollector, summary.SummaryRecord
-__all__ += ["SummaryCollector", "SummaryRecord"]
 
 __getattr__ = serialization.__getattr__

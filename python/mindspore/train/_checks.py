@@ -1,6 +1,8 @@
 """Checks of the arguments that `Model`, its companions and the checkpoint functions take."""
 
+import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from mindspore.common._checks import Checker
@@ -50,6 +52,20 @@ class Check(Checker):
         for prefix in prefixes:
             self._type(f"an item of {name!r}", prefix, (str,))
         return tuple(prefix.removesuffix(".") + "." for prefix in prefixes)
+
+    def folder(self, name: str, given: Any) -> Path:
+        """It need not exist. It is made absolute, since the program may change its own folder."""
+        self._type(repr(name), given, (str, os.PathLike))
+        if not os.fspath(given).strip():
+            self.fail(name, given, "the path of a folder")
+        return Path(given).absolute()
+
+    def file_names(self, **arguments: Any) -> None:
+        """Each argument is to be a part of a file's name."""
+        self.types(str, **arguments)
+        for name, value in arguments.items():
+            if "/" in value:
+                self.fail(name, value, "a name with no '/'")
 
     def no_key(self, **keys: Any) -> None:
         """Refuses a cipher's key, and keeps it out of the message."""

@@ -1,6 +1,7 @@
-"""A progress bar that stays on the terminal's last line, below whatever the program prints."""
+"""A progress bar: on a terminal's last line, below what the program prints, or in a notebook."""
 
 import contextlib
+import importlib
 import logging
 import os
 import shutil
@@ -13,6 +14,7 @@ from mindspore.train._outputs import loss_of
 
 # Hears of each step: the epoch's number, and what the step returned.
 Report = Callable[[int, Any], None]
+_Show = Callable[[str], None]
 
 _REFRESH_SECONDS = 0.1  # Reading the loss waits for the device, so not every step does it.
 _MARGIN = 3  # A line that wraps cannot be erased, and the terminal may add "^C" to it.
@@ -73,7 +75,7 @@ def _handlers_of(stream: TextIO) -> set["logging.StreamHandler[TextIO]"]:
 
 
 @contextlib.contextmanager
-def _status_line() -> Iterator[_StatusLine]:
+def _in_terminal() -> Iterator[_Show]:
     """While it lasts, the standard streams write above it, and so do the loggers that hold them."""
     status = _StatusLine(sys.stderr)
     redirections = (
@@ -88,14 +90,25 @@ def _status_line() -> Iterator[_StatusLine]:
                 stack.callback(handler.setStream, stream)
                 handler.setStream(shared)
         stack.callback(status.show, "")
-        yield status
+        yield status.show
+
+
+@contextlib.contextmanager
+def _in_notebook() -> Iterator[_Show]:
+    """An output of its own, which is replaced in place. What is printed goes below it."""
+    display = importlib.import_module("IPython.display").display
+    handle = display({"text/plain": ""}, raw=True, display_id=True)
+    try:
+        yield lambda text: handle.update({"text/plain": text}, raw=True)
+    finally:
+        handle.update({"text/plain": ""}, raw=True)
 
 
 class _Bar:
     """Counts the steps of a whole run. The first compiles, so the clock starts after it."""
 
-    def __init__(self, status: _StatusLine, epochs: int, steps: int | None) -> None:
-        self._status, self._epochs, self._steps = status, epochs, steps
+    def __init__(self, show: _Show, epochs: int, steps: int | None) -> None:
+        self._show, self._epochs, self._steps = show, epochs, steps
         self._done = 0
         self._start = self._due = 0.0
 
@@ -106,7 +119,7 @@ class _Bar:
             self._start = now
         if now >= self._due:
             self._due = now + _REFRESH_SECONDS
-            self._status.show(self._text(epoch, loss_of(outputs), now - self._start))
+            self._show(self._text(epoch, loss_of(outputs), now - self._start))
 
     def _text(self, epoch: int, loss: Any, seconds: float) -> str:
         from tqdm import tqdm  # noqa: PLC0415
@@ -125,10 +138,13 @@ class _Bar:
         )
 
 
-def _is_wanted() -> bool:
-    if os.environ.get("PORCINI_PROGRESS") == "0" or os.environ.get("TERM") == "dumb":
-        return False
-    return all(
+def _is_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel")
+
+
+def _is_free_terminal() -> bool:
+    return os.environ.get("TERM") != "dumb" and all(
         not isinstance(stream, _SharedStream) and hasattr(stream, "isatty") and stream.isatty()
         for stream in (sys.stdout, sys.stderr)
     )
@@ -136,9 +152,10 @@ def _is_wanted() -> bool:
 
 @contextlib.contextmanager
 def progress(epochs: int, steps_per_epoch: int) -> Iterator[Report]:
-    """Shows the steps that are reported, if all output goes to a terminal that has no bar yet."""
-    if not _is_wanted():
+    """Shows the steps that are reported, in a notebook or on a terminal that has no bar yet."""
+    place = _in_notebook if _is_notebook() else _in_terminal if _is_free_terminal() else None
+    if place is None or os.environ.get("PORCINI_PROGRESS") == "0":
         yield lambda epoch, outputs: None
         return
-    with _status_line() as status:
-        yield _Bar(status, epochs, epochs * steps_per_epoch if steps_per_epoch > 0 else None).report
+    with place() as show:
+        yield _Bar(show, epochs, epochs * steps_per_epoch if steps_per_epoch > 0 else None).report

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from mindspore.common._assumptions import Structure
 from mindspore.nn.cell import Cell
 
 __all__ = ["CellList", "SequentialCell"]
@@ -20,6 +21,7 @@ class _CellSequence(Cell):
         for cell in cells:
             if not isinstance(cell, Cell):
                 raise TypeError(f"{self.cls_name}: got a {type(cell).__name__}; expected Cells.")
+        Structure.note_change()
         self._cells.clear()
         self._cells.update(zip(names or map(str, range(len(cells))), cells, strict=True))
         if self._auto_prefix:

@@ -1,15 +1,13 @@
 """Operators that show or check what a network computes."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
-from mindspore.common import _checks, _float_status, _tracing
+from mindspore.common import _checks, _float_status, _summaries, _tracing
 from mindspore.common import dtype as mstype
 from mindspore.common._operators import apply
 from mindspore.common.tensor import Tensor
 from mindspore.ops.primitive import Primitive
-from porcini import _caller
 
 __all__ = [
     "Assert",
@@ -59,32 +57,36 @@ class Assert(Primitive):
             raise RuntimeError(f"Assert: the condition is false. The inputs start {shown}.")
 
 
-@functools.cache
-def _warn_of_summaries() -> None:
-    _caller.warn("Summary files are not implemented, so summary operators record nothing.")
-
-
 class _Summary(_Named):
+    _kind: str
+
     def __call__(self, name: str, value: Tensor) -> None:
-        _checks.require_type(self.name, str, "a str", name=name)
-        _checks.require_tensors(self.name, value=value)
-        _warn_of_summaries()
+        _summaries.check(self.name, self._kind, name, value)
+        _tracing.on_each_call(_summaries.offer, self._kind, name, value)
 
 
 class ScalarSummary(_Summary):
-    """Records nothing, with one warning: there are no summary files."""
+    """Gives one number to the open `SummaryRecord`s, under the tag `name`."""
+
+    _kind = "scalar"
 
 
 class ImageSummary(_Summary):
-    """Records nothing, with one warning: there are no summary files."""
+    """Gives images of shape (N, C, H, W) to the open `SummaryRecord`s, under the tag `name`."""
+
+    _kind = "image"
 
 
 class TensorSummary(_Summary):
-    """Records nothing, with one warning: there are no summary files."""
+    """Gives a whole tensor to the open `SummaryRecord`s, under the tag `name`."""
+
+    _kind = "tensor"
 
 
 class HistogramSummary(_Summary):
-    """Records nothing, with one warning: there are no summary files."""
+    """Gives the spread of a tensor to the open `SummaryRecord`s, under the tag `name`."""
+
+    _kind = "histogram"
 
 
 class NPUAllocFloatStatus(_Named):

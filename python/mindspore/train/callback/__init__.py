@@ -9,6 +9,7 @@ from mindspore.train.callback._checkpoint_config import CheckpointConfig
 from mindspore.train.callback._lr_scheduler_callback import LearningRateScheduler
 from mindspore.train.callback._monitors import History, LossMonitor, TimeMonitor
 from mindspore.train.callback._plateau import EarlyStopping, ReduceLROnPlateau
+from mindspore.train.callback._summary_collector import SummaryCollector
 
 __all__ = [
     "Callback",
@@ -21,9 +22,8 @@ __all__ = [
     "ModelCheckpoint",
     "ReduceLROnPlateau",
     "RunContext",
+    "SummaryCollector",
     "TimeMonitor",
 ]
 
-__getattr__ = unimplemented_names(
-    __name__, "FederatedLearningManager SummaryCollector SummaryLandscape"
-)
+__getattr__ = unimplemented_names(__name__, "FederatedLearningManager SummaryLandscape")
