@@ -52,7 +52,7 @@ class CrossEntropyLoss(Layer):
         config = self._check.instance("parallel_config", parallel_config, OpParallelConfig)
         dp, mp = config.data_parallel, config.model_parallel
         self.log_softmax = P.LogSoftmax().shard(((dp, mp),))
-        self.pick = P.NLLLoss("none").shard(((dp, mp), (dp,), (mp,)))
+        self.pick = P.NLLLoss("none").shard(((dp, mp), (dp,), (1,)))
         self.mul = P.Mul().shard(((dp,), (dp,)))
         self.sum = P.ReduceSum(keep_dims=True).shard(((dp,),))
 
