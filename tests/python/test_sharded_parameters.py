@@ -117,3 +117,28 @@ def test_a_ranks_place_in_the_global_batch_and_in_saved_slices():
     saved = {name: ([2, 2], [1, -1]) for name in "ab"}
     needed = _utils._infer_rank_list(saved, {"a": ([2, 2], [0, -1]), "b": ([4], [-1, 0])})
     assert needed == {"a": ([2], True), "b": ([0, 2], False)}
+
+
+def by_hand(name, runs):
+    table = nn.EmbeddingLookup(16, 8)
+    table.gatherv2.shard(((4, 1), (1, 4))).add_prim_attr(name, runs)
+    return table
+
+
+@pytest.mark.parametrize(
+    ("make", "tile"),
+    [
+        (lambda: nn.EmbeddingLookup(16, 8), [16, 8]),
+        (lambda: nn.EmbeddingLookup(16, 8, slice_mode="table_row_slice"), [4, 8]),
+        (lambda: nn.EmbeddingLookup(16, 8, slice_mode="table_column_slice"), [16, 2]),
+        (lambda: by_hand("manual_split", (1, 2, 3, 10)), [4, 8]),
+        (lambda: by_hand("manual_split_with_offset", ((1, 0), (2, 1), (3, 3), (10, 6))), [4, 8]),
+    ],
+)
+def test_the_ways_to_cut_a_table(make, tile):
+    use()
+    table, indices = make(), np.array([[0, 2, 4, 15]] * 4, "int32")
+    table.set_auto_parallel()
+    table.compile(Tensor(indices))
+    assert table.parameter_layout_dict["embedding_table"][2] == tile
+    assert_same(porcini.simulate(table, Tensor(indices)), table.embedding_table.asnumpy()[indices])

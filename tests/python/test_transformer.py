@@ -184,3 +184,12 @@ def test_the_config_places_the_blocks_and_sets_the_context():
 def test_a_wrong_argument_is_named(make, error, name):
     with pytest.raises(error, match=name):
         make()
+
+
+def test_the_loss_may_be_cut_by_its_classes():
+    loss = nn.transformer.CrossEntropyLoss(nn.OpParallelConfig(2, 2))
+    logits = Tensor(np.random.default_rng(0).standard_normal((4, 6)).astype("float32"))
+    inputs = logits, Tensor(np.array([0, 5, 2, 3], "int32")), Tensor(np.ones(4, "float32"))
+    context.set_auto_parallel_context(parallel_mode="semi_auto_parallel", device_num=4)
+    got = porcini.simulate(loss, *inputs)
+    np.testing.assert_allclose(got.asnumpy(), loss(*inputs).asnumpy(), rtol=1e-5)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from mindspore.ops import _defined
 from mindspore.parallel._auto_parallel_context import is_strategy
+from mindspore.parallel._idioms import strategy_of
 from porcini import _core
 
 _Self = TypeVar("_Self", bound="Primitive")
@@ -100,13 +101,16 @@ class RegisteredPrimitive(Primitive):
     def add_prim_attr(self, name: str, value: Any) -> "RegisteredPrimitive":
         if name in self._attributes:
             self._set_attributes(self._attributes | {name: value})
-        return super().add_prim_attr(name, value)
+        super().add_prim_attr(name, value)
+        if name.startswith("manual_split"):
+            self.shard(self.in_strategy, self.out_strategy)
+        return self
 
     def shard(
         self, in_strategy: _Strategy | None = None, out_strategy: _Strategy | None = None
     ) -> "RegisteredPrimitive":
         super().shard(in_strategy, out_strategy)
-        self._set_strategy(in_strategy, out_strategy)
+        self._set_strategy(strategy_of(self.name, self.attrs, in_strategy), out_strategy)
         return self
 
     def recompute(self, mode: bool = True) -> "RegisteredPrimitive":

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mindspore._unimplemented import refusal
+from mindspore.common._queues import TransferDataset
 from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import HIDDEN, Array, Row
 from mindspore.dataset.engine import _saving, _stages
@@ -333,10 +334,16 @@ class Dataset:
         if not isinstance(columns, dict):
             raise TypeError(f"set_dynamic_columns: 'columns' is {columns!r}; expected a dict.")
 
-    device_que = refusal("Dataset.device_que")
+    def device_que(
+        self, send_epoch_end: bool = True, create_data_info_queue: bool = False
+    ) -> TransferDataset:
+        """A queue of its batches, which `ops.GetNext` reads by its name."""
+        return TransferDataset(self)
+
+    to_device = device_que
+
     dynamic_min_max_shapes = refusal("Dataset.dynamic_min_max_shapes")
     flat_map = refusal("Dataset.flat_map")
     sync_update = refusal("Dataset.sync_update")
     sync_wait = refusal("Dataset.sync_wait")
-    to_device = refusal("Dataset.to_device")
     to_json = refusal("Dataset.to_json")

@@ -9,6 +9,8 @@ from mindspore.nn.layer._base import Layer, parameter
 from mindspore.nn.layer.basic import ClipByNorm
 from mindspore.ops import functional as F  # noqa: N812
 from mindspore.ops import operations as P  # noqa: N812
+from mindspore.parallel._auto_parallel_context import is_partitioned
+from mindspore.parallel._utils import _get_stage_device_num
 
 __all__ = ["Embedding", "EmbeddingLookup", "MultiFieldEmbeddingLookup"]
 
@@ -53,7 +55,8 @@ class Embedding(Layer):
 class EmbeddingLookup(Layer):
     """Gives a trained vector for each index, scaled down to a norm of `max_norm` at most.
 
-    The table and its gradient are dense and on the network's device, whatever the other settings.
+    In a partitioned network, `slice_mode` cuts the table over all ranks; by fields is by rows. The
+    table and its gradient are dense and on the network's device, whatever the other settings.
     """
 
     BATCH_SLICE = "batch_slice"
@@ -83,9 +86,18 @@ class EmbeddingLookup(Layer):
         self.sparse = check.flag("sparse", sparse)
         self.max_norm = None if max_norm is None else check.positive("max_norm", max_norm)
         self.embedding_table = parameter("embedding_table", param_init, vocab_size, embedding_size)
-        self.gatherv2, self.clip_by_norm = P.Gather(), ClipByNorm(-1)
+        self.gatherv2 = self.embeddinglookup = P.Gather()
+        self.clip_by_norm = ClipByNorm(-1)
+        self._table_pieces = None
+        if is_partitioned() and slice_mode != self.BATCH_SLICE:
+            ranks = _get_stage_device_num()
+            by_rows = dict.fromkeys((self.FIELD_SLICE, self.TABLE_ROW_SLICE), (ranks, 1))
+            pieces = {**by_rows, self.TABLE_COLUMN_SLICE: (1, ranks)}
+            self._table_pieces = pieces[check.choice("slice_mode", slice_mode, *pieces)]
 
     def construct(self, indices: Tensor) -> Any:
+        if self._table_pieces is not None:
+            self.gatherv2.shard((self._table_pieces, (1,) * indices.ndim))
         vectors = self.gatherv2(self.embedding_table, indices, 0)
         return vectors if self.max_norm is None else self.clip_by_norm(vectors, self.max_norm)
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from mindspore import ops
-from mindspore._unimplemented import unimplemented_names
 from mindspore.common import dtype as mstype
 from mindspore.common._precision import mixed_precision_cast
 from mindspore.common.parameter import Parameter, ParameterTuple
@@ -16,7 +15,17 @@ from mindspore.nn._hyperparameters import Check
 from mindspore.nn.cell import Cell
 from mindspore.nn.wrap.grad_reducer import DistributedGradReducer
 
-__getattr__ = unimplemented_names(__name__, "GetNextSingleOp")
+
+class GetNextSingleOp(Cell):
+    """Gives the next batch of a dataset's `device_que`."""
+
+    def __init__(self, dataset_types: Any, dataset_shapes: Any, queue_name: str) -> None:
+        super().__init__()
+        self.get_next = ops.GetNext(dataset_types, dataset_shapes, len(dataset_types), queue_name)
+
+    def construct(self) -> Any:
+        return self.get_next()
+
 
 _Function = Callable[..., Any]
 

@@ -130,3 +130,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         if self.loss_scaling_manager is None:
             return overflow
         return self.loss_scaling_manager(self.scale_sense, overflow)
+
+
+# A pipeline's step is one program, and needs no wrapper of its own.
+_TrainPipelineWithLossScaleCell = TrainOneStepWithLossScaleCell

@@ -11,6 +11,7 @@ from mindspore.ops.operations._dropped import *
 from mindspore.ops.operations._dynamic import *
 from mindspore.ops.operations._host import *
 from mindspore.ops.operations._matching import *
+from mindspore.ops.operations._queues import *
 from mindspore.ops.operations._registered import *
 
 # MindSpore keeps each class in one of these modules. Here every one of them has them all.

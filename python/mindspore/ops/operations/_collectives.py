@@ -139,8 +139,13 @@ class AlltoAll(_Collective):
     def __call__(self, input_x: Tensor) -> Tensor:
         count, size = self.split_count, self.rank_size
         self._require("split_count", count, count == size, f"{size}, the size of the group")
-        dims = self.split_dim, self.concat_dim
-        return _collectives.all_to_all(self._tensor(input_x), self._members, *dims)
+        x, dims = self._tensor(input_x), (self.split_dim, self.concat_dim)
+        if not all(-x.ndim <= each < x.ndim for each in dims):
+            raise IndexError(
+                f"{self.name}: 'split_dim' and 'concat_dim' are {dims}; expected axes of the shape "
+                f"{x.shape}."
+            )
+        return _collectives.all_to_all(x, self._members, *dims)
 
 
 class Send(_Collective):
