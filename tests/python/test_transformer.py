@@ -7,6 +7,7 @@ from mindspore.parallel.nn.layers import _LayerNorm
 from support import as_arrays, eager
 
 import mindspore as ms
+import porcini
 from mindspore import Tensor, context, nn, ops
 
 BATCH, LENGTH, HIDDEN, HEADS = 2, 4, 8, 2
