@@ -84,7 +84,8 @@ def serve(model: Model, kit: Kit) -> None:
     run = model.run_with(kit)
     start = time.perf_counter()
     result = np.asarray(run()).tolist()
-    answer(result=result, first=time.perf_counter() - start)
+    run()
+    answer(result=result, first_two=time.perf_counter() - start)
     for _ in sys.stdin:
         answer(samples=one_round(run), peak=mebibytes("VmHWM") - before)
 

@@ -50,6 +50,11 @@ class Porcini(Kit):
         block.children = self.nn.CellList(list(children))
         return block
 
+    def _filled(self, layer: Layer) -> Layer:
+        weight = layer.trainable_params()[0]
+        weight.set_data(self.ms.Tensor(self.weights(*weight.shape)))
+        return layer
+
     def conv(
         self,
         inputs: int,
@@ -59,19 +64,16 @@ class Porcini(Kit):
         groups: int = 1,
         padding: int | None = None,
     ) -> Layer:
-        weight = self.ms.Tensor(self.weights(outputs, inputs // groups, size, size))
         padding = size // 2 if padding is None else padding
-        return self.nn.Conv2d(
-            inputs, outputs, size, stride, "pad", padding, group=groups, weight_init=weight
+        return self._filled(
+            self.nn.Conv2d(inputs, outputs, size, stride, "pad", padding, group=groups)
         )
 
     def dense(self, inputs: int, outputs: int) -> Layer:
-        return self.nn.Dense(inputs, outputs, self.ms.Tensor(self.weights(outputs, inputs)))
+        return self._filled(self.nn.Dense(inputs, outputs, bias_init="zeros"))
 
     def embedding(self, words: int, width: int, places: int) -> Layer:
-        table = self.nn.Embedding(
-            words, width, embedding_table=self.ms.Tensor(self.weights(words, width))
-        )
+        table = self._filled(self.nn.Embedding(words, width))
         block = self.block(lambda tokens, table: table(tokens) + block.places, table)
         block.places = self.ms.Parameter(self.weights(places, width))
         return block

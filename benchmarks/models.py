@@ -14,7 +14,7 @@ from timing import in_turns, print_row
 
 OURS = ("Porcini", "eager", "float16")
 PEERS = ("PyTorch", "torch.compile", "jax.jit", "ONNX Runtime", "MindSpore")
-RATIOS = ("to PyTorch", "to the best peer", "first step adds", "peak MiB", "of PyTorch's")
+RATIOS = ("to PyTorch", "to the best peer", "first two steps add", "peak MiB", "of PyTorch's")
 
 
 class Contender:
@@ -79,7 +79,7 @@ def time_row(model: Model, options: argparse.Namespace) -> None:
         model.name,
         *(f"{times[name] * 1e3:.4g}" if name in times else "" for name in OURS + PEERS),
         *(f"{peer / times['Porcini']:.2f}x" for peer in (times["PyTorch"], best)),
-        f"{ours['first'] - times['Porcini']:.2f} s",
+        f"{ours['first_two'] - 2 * times['Porcini']:.2f} s",
         f"{ours['peak']:.0f}",
         f"{ours['peak'] / least:.2f}",
     )

@@ -20,6 +20,8 @@ namespace {
 constexpr size_t inline_bytes = 64;
 constexpr size_t smallest_cached = 64 << 10;
 constexpr size_t huge_page = 2 << 20;
+/// From here on a block also serves for half its size, so that programs with near needs share one.
+constexpr size_t smallest_shared = 128 << 20;
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -43,6 +45,11 @@ void* map_block(size_t size) {
   return block;
 }
 
+struct Mapping {
+  void* data;
+  size_t size;
+};
+
 class BlockCache {
  public:
   /// Never destroyed: a buffer may outlive every static object.
@@ -51,20 +58,24 @@ class BlockCache {
     return *cache;
   }
 
-  /// The block of that size that was freed last, as it is the likeliest to be in the CPU's caches.
-  void* take(size_t size) {
+  /// Of equal blocks, the one freed last is the likeliest to be in the CPU's caches.
+  Mapping take(size_t size) {
     const std::lock_guard lock(mutex_);
     auto found = by_size_.upper_bound(size);
-    if (found != by_size_.begin() && (--found)->first == size) return remove(found);
-    if (void* const block = map_block(size)) return block;
+    if (found != by_size_.begin() && std::prev(found)->first == size) return remove(--found);
+    if (size >= smallest_shared) {
+      if (found != by_size_.end() && found->first <= 2 * size) return remove(found);
+      if (found != by_size_.begin() && (--found)->first >= size / 2) release(found);
+    }
+    if (void* const block = map_block(size)) return {block, size};
     shrink_to(0);
-    return map_block(size);
+    return {map_block(size), size};
   }
 
-  void give(void* block, size_t size) {
+  void give(Mapping block) {
     const std::lock_guard lock(mutex_);
-    by_size_.emplace(size, by_age_.insert(by_age_.end(), {block, size}));
-    bytes_ += size;
+    by_size_.emplace(block.size, by_age_.insert(by_age_.end(), block));
+    bytes_ += block.size;
     shrink_to(limit_);
   }
 
@@ -74,12 +85,8 @@ class BlockCache {
   }
 
  private:
-  struct Block {
-    void* data;
-    size_t size;
-  };
   /// Blocks of one size stand in the order in which they were freed.
-  using Index = std::multimap<size_t, std::list<Block>::iterator>;
+  using Index = std::multimap<size_t, std::list<Mapping>::iterator>;
 
   /// The lock is held across a fork, so that the child never inherits it from another thread.
   BlockCache() {
@@ -87,23 +94,25 @@ class BlockCache {
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
 
-  void* remove(Index::iterator entry) {
-    void* const block = entry->second->data;
+  Mapping remove(Index::iterator entry) {
+    const Mapping block = *entry->second;
     bytes_ -= entry->first;
     by_age_.erase(entry->second);
     by_size_.erase(entry);
     return block;
   }
 
+  void release(Index::iterator entry) {
+    const Mapping block = remove(entry);
+    munmap(block.data, block.size);
+  }
+
   void shrink_to(size_t target) {
-    while (bytes_ > target) {
-      const size_t size = by_age_.front().size;
-      munmap(remove(by_size_.lower_bound(size)), size);
-    }
+    while (bytes_ > target) release(by_size_.lower_bound(by_age_.front().size));
   }
 
   std::mutex mutex_;
-  std::list<Block> by_age_;
+  std::list<Mapping> by_age_;
   Index by_size_;
   size_t bytes_ = 0;
   size_t limit_ = cache_limit();
@@ -129,8 +138,8 @@ class HeapBuffer final : public Buffer {
 
 class CachedBuffer final : public Buffer {
  public:
-  CachedBuffer(void* block, size_t size) : Buffer(Device::cpu, block), size_(size) {}
-  ~CachedBuffer() override { BlockCache::instance().give(data(), size_); }
+  explicit CachedBuffer(Mapping block) : Buffer(Device::cpu, block.data), size_(block.size) {}
+  ~CachedBuffer() override { BlockCache::instance().give({data(), size_}); }
 
  private:
   size_t size_;
@@ -142,10 +151,9 @@ std::shared_ptr<Buffer> allocate(int64_t bytes) {
   const auto wanted = static_cast<size_t>(bytes);
   if (wanted <= inline_bytes && !is_sanitized) return std::make_shared<InlineBuffer>();
   if (wanted < smallest_cached) return std::make_shared<HeapBuffer>(wanted);
-  const size_t size = size_class(wanted);
-  void* const block = BlockCache::instance().take(size);
-  if (block == nullptr) fail(ErrorKind::memory, "the host has no room for ", bytes, " bytes.");
-  return std::make_shared<CachedBuffer>(block, size);
+  const Mapping block = BlockCache::instance().take(size_class(wanted));
+  if (block.data == nullptr) fail(ErrorKind::memory, "the host has no room for ", bytes, " bytes.");
+  return std::make_shared<CachedBuffer>(block);
 }
 
 int64_t cached_bytes() { return static_cast<int64_t>(BlockCache::instance().bytes()); }
