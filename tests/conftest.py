@@ -41,6 +41,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker("device")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def outside_the_checkout(tmp_path_factory):
+    """What a test writes to a relative path never lands among the sources."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("cwd"))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def restored_context():
     """No test sees the mode or the parallel settings of another."""
