@@ -11,7 +11,7 @@ CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test test-cuda sanitize sanitize-operators check-caches lint format bench bench-operators \
-  bench-ranks wheel gpu-kit gpu-check build module configure clean
+  fuzz-readers bench-ranks wheel gpu-kit gpu-check build module configure clean
 .NOTPARALLEL:
 
 demo: module
@@ -47,6 +47,9 @@ sanitize-operators: .venv/has-develop .venv/has-test
 
 check-caches: module
 	$(BIN)/python tools/check_caches.py $(ARGS)
+
+fuzz-readers: module
+	$(BIN)/python tests/dataset/damage.py $(ARGS)
 
 lint: module .venv/has-lint
 	tools/install_packages.sh clang-format clang-tidy libomp-dev

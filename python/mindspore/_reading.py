@@ -1,5 +1,6 @@
 """Turns whatever goes wrong in parsing a user's file into one error that names the file."""
 
+import json
 from types import TracebackType
 
 
@@ -19,6 +20,8 @@ class Reading:
             cause = f"it lacks {error}"
         elif isinstance(error, UnicodeDecodeError):
             cause = f"it has the byte {error.object[error.start]:#x}; expected text in UTF-8"
+        elif isinstance(error, json.JSONDecodeError):
+            cause = f"it is not valid JSON: {error}"
         else:
             cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise RuntimeError(f"cannot read {self.place}: {cause.rstrip('.')}.") from None

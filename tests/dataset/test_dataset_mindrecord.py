@@ -1,11 +1,13 @@
 """MindRecord files: what is written is read, by row and as a dataset."""
 
 import multiprocessing
+import os
+import pathlib
 import tracemalloc
 
 import numpy as np
 import pytest
-from dataset_support import column, rows
+from dataset_support import column, rows, table
 
 import mindspore.dataset as ds
 from mindspore import mindrecord
@@ -172,3 +174,93 @@ def test_memory_does_not_grow_with_the_files(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < total / 4 == 5_000_000
+
+
+def cut(length):
+    return lambda path: path.write_bytes(path.read_bytes()[:length])
+
+
+def replaced(old, new):
+    return lambda path: path.write_bytes(path.read_bytes().replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("a1", cut(-1), r"a1: it ends after \d+ bytes"),
+        ("a1", cut(0), "a1: it has 0 bytes"),
+        ("a1", cut(20), "a1: it has 20 bytes, and claims a header"),
+        ("a1", lambda path: path.write_bytes(b"\xff" * 99), f"header of {2**64 - 1}"),
+        ("a1", replaced(b":32768,", b":32e68,"), "a1: its page size is 3.2e"),
+        ("a1", replaced(b'"end_row_id":5', b'"end_row_id":4'), "a1.db: it does not list the 4"),
+        ("a1", replaced(b"\x83\xa5label", b"\xdf\xff\xffabel"), "row 0 of .*a1"),
+        ("a1", pathlib.Path.unlink, "a1: No such file"),
+        ("a1.db", pathlib.Path.unlink, "the index .*a1.db: No such file"),
+        ("a1.db", cut(5000), "the index .*a1.db"),
+        ("a1.db", cut(0), "a1.db: expected the tables"),
+        ("a1.db", lambda path: path.write_bytes(path.with_name("a0.db").read_bytes()), "for 'a0'"),
+    ],
+)
+def test_a_damaged_or_missing_file_is_named(tmp_path, name, damage, message):
+    path = written(tmp_path / "a", shards=2, fields=["label", "name", "weight", "image"])
+    damage(tmp_path / name)
+    for read in (lambda: labels(path), lambda: list(FileReader(path).get_next())):
+        with pytest.raises(RuntimeError, match=message):
+            read()
+
+
+@pytest.mark.parametrize("moves", range(5))
+def test_a_writer_that_is_killed_leaves_the_old_files_or_none_that_reads(tmp_path, moves):
+    path = written(tmp_path / "a", 4, shards=2)
+
+    def write():
+        left, move = iter(range(moves - 1)), pathlib.Path.replace
+        pathlib.Path.replace = lambda *x: os._exit(1) if next(left, None) is None else move(*x)
+        writer = opened(tmp_path / "a", 2, overwrite=True)
+        writer.write_raw_data([sample(9)] * 6)
+        if moves:
+            writer.commit()
+        os._exit(1)
+
+    process = multiprocessing.get_context("fork").Process(target=write)
+    process.start()
+    process.join()
+    if moves:
+        with pytest.raises(RuntimeError, match=r"a0\.db: No such file"):
+            labels(path)
+    else:
+        assert labels(path, shuffle=False) == [0, 1, 2, 3]
+
+
+def test_a_writer_that_is_dropped_leaves_nothing(tmp_path):
+    opened(tmp_path / "a").write_raw_data([sample(0)])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_database_in_the_place_of_the_index_is_kept(tmp_path):
+    (tmp_path / "a.db").write_text("mine")
+    with pytest.raises(RuntimeError, match=r"a\.db exists"):
+        written(tmp_path / "a")
+    assert (tmp_path / "a.db").read_text() == "mine"
+
+
+def test_a_link_stands_for_its_file(tmp_path):
+    (tmp_path / "link").symlink_to(written(tmp_path / "a", 4, shards=2))
+    assert labels(tmp_path / "link", shuffle=False) == [0, 1, 2, 3]
+
+
+def test_rows_without_boxes_are_padded_with_the_rest(tmp_path):
+    data = ds.MindDataset(written(tmp_path / "a", 2), ["boxes"], shuffle=False)
+    assert column(data.batch(2, pad_info={"boxes": (None, 7)})) == [[[[7, 7]], [[0, -1]]]]
+
+
+def test_a_saved_dataset_reads_back(tmp_path):
+    columns = {
+        "a": np.int16([[1, 2], [3, 4]]),
+        "b": [0.5, 2],
+        "c": ["é", ""],
+        "d": np.uint8([[5], [6]]),
+    }
+    data = ds.NumpySlicesDataset(columns, shuffle=False)
+    data.save(str(tmp_path / "a"), 2)
+    assert table(ds.MindDataset(tmp_path / "a0", shuffle=False)) == table(data)

@@ -143,6 +143,59 @@ def test_the_parts_of_a_split_stay_apart_without_a_seed(step):
     assert sorted(column(large.repeat(2)) + column(small) * 2) == sorted(list(range(40)) * 2)
 
 
+def test_a_new_sampler_stays_inside_its_part_of_a_split():
+    large, small = numbers().split([8, 2])
+    found = column(small)
+    for shard in range(2):
+        large.use_sampler(ds.DistributedSampler(2, shard, shuffle=False))
+        found += column(large)
+    assert sorted(found) == TEN
+
+
+class Pairs(ds.Sampler):
+    def __iter__(self):
+        return iter([[1, 8], [9, 3]])
+
+
+@pytest.mark.parametrize("sampler", [Pairs, lambda: iter(Pairs())])
+def test_a_list_from_a_sampler_is_one_index_for_a_users_source(sampler):
+    class Sums:
+        def __len__(self):
+            return 2
+
+        def __getitem__(self, index):
+            return index.sum()
+
+    assert column(ds.GeneratorDataset(Sums(), "sum", sampler=sampler())) == [9, 12]
+    assert column(numbers(sampler=sampler())) == [1, 8, 9, 3]
+
+
+def test_a_zip_is_a_source_for_every_epoch():
+    pairs = ds.GeneratorDataset(zip([1, 2], [3, 4], strict=True), ["a", "b"], shuffle=False)
+    assert table(pairs.repeat(2)) == [[1, 3], [2, 4]] * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, [[[1, 0], [2, 2]], [[3, 3, 3]], [[4, 4, 4, 4]], [[1]]]),
+        ({"drop_remainder": True}, [[[1, 0], [2, 2]], [[3, 3, 3]], [[4, 4, 4, 4]]]),
+        (
+            {"pad_info": {"x": ([None], 9)}, "pad_to_bucket_boundary": True},
+            [[[1, 9], [2, 2]], [[3, 3, 3, 9]], [[4, 4, 4, 4]], [[1, 9]]],
+        ),
+        (
+            {"element_length_function": lambda x: 5 * x[0]},
+            [[[1, 0, 0, 0], [2, 2, 0, 0], [3, 3, 3, 0], [4] * 4, [1, 0, 0, 0]]],
+        ),
+    ],
+)
+def test_buckets(options, expected):
+    source = ds.GeneratorDataset([np.full(n, n) for n in (1, 2, 3, 4, 1)], "x", shuffle=False)
+    batches = source.bucket_batch_by_length("x", [3, 5], [2, 1, 9], **options)
+    assert (column(batches), batches.get_dataset_size()) == (expected, len(expected))
+
+
 def test_what_a_dataset_says_of_itself():
     dataset = ds.NumpySlicesDataset((np.zeros((7, 2), np.float32), [1] * 7)).batch(3).repeat(2)
     assert dataset.output_shapes() == [[3, 2], [3]]

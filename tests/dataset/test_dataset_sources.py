@@ -1,11 +1,12 @@
 """The sources, on files written here."""
 
 import gzip
+import io
 import struct
 
 import numpy as np
 import pytest
-from dataset_support import column, pixels, rows, table
+from dataset_support import column, encoded, pixels, rows, table
 from PIL import Image
 
 import mindspore as ms
@@ -133,6 +134,42 @@ def test_a_corrupt_image_is_named(folder, reader, name, kept):
         rows(READERS[reader](folder))
 
 
+GREY = pixels(8, 8)
+
+
+@pytest.mark.parametrize("decode", [c_transforms.Decode(), py_transforms.Decode()])
+@pytest.mark.parametrize(
+    "form", ["L JPEG", "CMYK JPEG", "CMYK TIFF", "LA PNG", "RGBA PNG", "P GIF", "1 BMP"]
+)
+def test_every_kind_of_pixel_becomes_rgb(decode, form):
+    mode, kind = form.split()
+    data = encoded(Image.fromarray(pixels(8, 8, 4)).convert(mode), kind)
+    expected = np.array(Image.open(io.BytesIO(data)).convert("RGB"), int)
+    np.testing.assert_allclose(np.array(decode(data)), expected, atol=2)
+
+
+@pytest.mark.parametrize("decode", [c_transforms.Decode(), py_transforms.Decode()])
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+def test_sixteen_bits_are_scaled(decode, kind):
+    data = encoded(Image.fromarray(GREY.astype(np.uint16) * 257), kind)
+    assert np.array_equal(decode(data), np.dstack([GREY] * 3))
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_an_image_that_claims_a_huge_size_is_named(folder, reader):
+    data = encoded(Image.fromarray(GREY), "BMP")
+    (folder / "a/huge.bmp").write_bytes(data[:18] + struct.pack("<2i", 10**6, 10**6) + data[26:])
+    with pytest.raises(RuntimeError, match=r"Decode: .*huge\.bmp"):
+        rows(READERS[reader](folder))
+
+
+def test_stray_files_among_images_are_skipped_with_a_warning(folder):
+    (folder / "a/Thumbs.db").write_text("stray")
+    (folder / "a/no suffix").write_bytes(encoded(Image.fromarray(GREY), "JPEG"))
+    with pytest.warns(RuntimeWarning, match=r"skipped 1 non-images, such as .*Thumbs\.db"):
+        assert column(READERS["decode"](folder), 1) == [0, 0, 1, 1]
+
+
 def reusing():
     buffer = np.zeros(1, int)
     for i in range(3):
@@ -178,7 +215,7 @@ def test_bad_generators(arguments, kind, message):
 @pytest.mark.parametrize("start", ["", "\ufeff"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_text_and_csv_as_people_save_them(tmp_path, start, end):
-    lines = ["n;x;s", '1;2.5;"a;""é"""', "", ";0.5;", ";;", "4;;"]
+    lines = ["n;x;s", '1;2.5;"a;""é"""', "", ";0.5;", ";;", "4.0;;"]
     path = tmp_path / "data [1].csv"
     path.write_bytes((start + end.join(lines)).encode())
     assert column(ds.TextFileDataset(path, shuffle=False)) == [x.encode() for x in lines if x]
@@ -187,7 +224,7 @@ def test_text_and_csv_as_people_save_them(tmp_path, start, end):
     assert dataset.output_types()[:2] == [np.int32, np.float32]
     assert table(dataset) == [[1, 2.5, 'a;"é"'.encode()], [7, 0.5, b"none"], [4, 0.5, b"none"]]
     unnamed = ds.CSVDataset(path, ";", column_names=["a", "b", "c"], shuffle=False)
-    assert ds.text.to_str(rows(unnamed.batch(9))[0][0]).tolist() == ["n", "1", "", "4"]
+    assert ds.text.to_str(rows(unnamed.batch(9))[0][0]).tolist() == ["n", "1", "", "4.0"]
 
 
 @pytest.mark.parametrize("shuffle", [False, ds.Shuffle.FILES, ds.Shuffle.GLOBAL])

@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -41,7 +42,7 @@ class Check(Checker):
 
     def count(self, name: str, value: Any) -> int | None:
         """A limit, or None where there is none, which is given as None or 0."""
-        return None if value is None else self.integer(name, value) or None
+        return None if value is None else min(self.integer(name, value), sys.maxsize) or None
 
     def workers(self, value: Any) -> int | None:
         return None if value is None else self.integer("num_parallel_workers", value, 1)

@@ -3,7 +3,6 @@
 import contextlib
 import reprlib
 from collections.abc import Iterator, Sequence, Sized
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,13 +20,13 @@ HIDDEN = "_meta-"  # Iterators leave out the columns whose names start so.
 class FileBytes(np.ndarray[Any, np.dtype[np.uint8]]):
     """The contents of a file. They keep its path, so that a decoder's error can name it."""
 
-    path: Path | str | None
+    path: str | None
 
     def __array_finalize__(self, obj: Any) -> None:
         self.path = getattr(obj, "path", None)
 
     @classmethod
-    def read(cls, path: Path) -> "FileBytes":
+    def read(cls, path: str) -> "FileBytes":
         contents = np.fromfile(path, np.uint8).view(cls)
         contents.path = path
         return contents

@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import msgpack
+import msgpack  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,7 +25,7 @@ _CODE_SHIFTS = np.array([6, 4, 2, 0], np.uint8)
 
 
 def _used_bytes(codes: NDArray[Any]) -> NDArray[np.bool_]:
-    return np.less(np.arange(8), 1 << codes[:, None])
+    return np.asarray(np.arange(8) < 1 << codes[:, None])
 
 
 def _compressed(array: NDArray[Any]) -> bytes:

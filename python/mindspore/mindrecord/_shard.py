@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import msgpack
+import msgpack  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
@@ -138,7 +138,8 @@ class Shard:
         """For each row, where its raw record and its blob are."""
         with self._index() as index:
             query = f"SELECT {', '.join(_PLACES)} FROM INDEXES ORDER BY ROW_ID LIMIT ?"
-            found = np.fromiter(index.execute(query, [self.rows + 1]), np.dtype((np.int64, 6)))
+            cells = index.execute(query, [self.rows + 1])
+            found: NDArray[Any] = np.fromiter(cells, np.dtype((np.int64, 6)))
             if len(found) != self.rows:
                 raise ValueError(f"it does not list the {self.rows} rows of its file")
             page, start, end = found.reshape(-1, 2, 3).transpose(2, 0, 1)
@@ -175,12 +176,18 @@ class Shard:
             return schema.decode(*records, names)
 
 
+def _located(file: Any) -> Path:
+    """A link stands for its target, unless it has an index of its own."""
+    path = Path(file).absolute()
+    return path if index_of(path).exists() else Path(os.path.realpath(path))
+
+
 def open_shards(files: Any) -> list[Shard]:
     """The files in a list, or all that were written together with a single one."""
     if isinstance(files, list | tuple):
-        shards = [Shard(Path(each).absolute()) for each in files]
+        shards = [Shard(_located(each)) for each in files]
     else:
-        given = Shard(Path(files).absolute())
+        given = Shard(_located(files))
         if given.path.name not in (names := given.layout.names):
             raise RuntimeError(f"{given.path} lists the files {names}; expected itself among them.")
         shards = [Shard(given.path.with_name(name)) for name in dict.fromkeys(names) if name]

@@ -111,8 +111,8 @@ class FileWriter:
     @classmethod
     def open_for_append(cls, file_name: FileName) -> "FileWriter":
         """A writer that adds rows to the files that were written together with this one."""
-        writer = cls(file_name, overwrite=True)
-        layout = _shard.open_shards(file_name)[0].layout
+        first = _shard.open_shards(file_name)[0]
+        writer, layout = cls(first.path, overwrite=True), first.layout
         writer._layout, writer._names, writer._appends = layout, list(layout.names), True
         writer._sizes = {name: getattr(layout, name) for name in writer._sizes}
         return writer
@@ -166,7 +166,8 @@ class FileWriter:
         if self._spool is None:
             if not self._folder.is_dir():
                 raise RuntimeError(f"FileWriter: there is no folder {self._folder}.")
-            for path in (self._folder / name for name in self._names):
+            paths = [self._folder / name for name in self._names]
+            for path in [*paths, *map(index_of, paths)]:
                 if path.is_dir() or (path.exists() and not self._overwrite):
                     raise RuntimeError(
                         f"FileWriter: {path} exists; expected a new file, or overwrite=True."

@@ -17,6 +17,7 @@ from mindspore.dataset.engine._image_files import ImageFiles, is_image, numbered
 _BOX = 4
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
+USAGES = ("train", "eval", "test", "inference")
 # The column of coordinates, and then those of counts.
 COCO_COLUMNS = {
     "Detection": ("bbox", "category_id", "iscrowd"),
@@ -46,6 +47,12 @@ def _count(name: str, value: Any) -> int:
     except (TypeError, ValueError, OverflowError):
         pass
     raise ValueError(f"{name!r} is {reprlib.repr(value)}; expected a number, 0 or more")
+
+
+def _text(name: str, value: Any) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError(f"{name!r} is {reprlib.repr(value)}; expected some text")
+    return value
 
 
 def _matrix(rows: Sequence[Sequence[float]]) -> Array:
@@ -81,10 +88,13 @@ def coco(folder: Path, path: Path, task: str) -> ImageFiles:
         content = json.loads(path.read_bytes())
         if not isinstance(content, dict):
             raise ValueError("it is no JSON object; expected one with 'images' and 'annotations'")
-        files = {each["id"]: folder / each["file_name"] for each in content["images"]}
+        files = {
+            each["id"]: str(folder / _text("file_name", each["file_name"]))
+            for each in content["images"]
+        }
         categories = content["categories"] if "category_id" in columns else []
         details = ["id", "isthing"] if task == "Panoptic" else ["id"]
-        classes = {each["name"]: [each[key] for key in details] for each in categories}
+        classes = {each["name"]: [_count(key, each[key]) for key in details] for each in categories}
         known = {"image_id": files.keys(), "category_id": {each["id"] for each in categories}}
         found: dict[Any, list[list[Any]]] = {}
         for number, annotation in enumerate(content["annotations"]):
@@ -106,7 +116,7 @@ def coco(folder: Path, path: Path, task: str) -> ImageFiles:
     return ImageFiles(path, ("image", *columns), rows, classes)
 
 
-def _voc_objects(path: Path, wanted: Mapping[str, int]) -> list[tuple[str, list[float], int, int]]:
+def _voc_objects(path: str, wanted: Mapping[str, int]) -> list[tuple[str, list[float], int, int]]:
     objects = []
     with Reading(path):
         for each in ElementTree.parse(path).findall("{*}object"):
@@ -129,12 +139,12 @@ def _voc_objects(path: Path, wanted: Mapping[str, int]) -> list[tuple[str, list[
     return objects
 
 
-def _finder(folder: Path, suffix: str) -> Callable[[str], Path]:
+def _finder(folder: Path, suffix: str) -> Callable[[str], str]:
     """Finds a file by its stem. If none has the usual suffix, another will do."""
     with Reading(folder):
         paths = sorted(folder.iterdir(), key=lambda path: (path.suffix.lower() == suffix, path))
-    by_stem = {path.stem: path for path in paths}
-    return lambda stem: by_stem.get(stem) or folder / f"{stem}{suffix}"
+    by_stem = {path.stem: str(path) for path in paths}
+    return lambda stem: by_stem.get(stem) or f"{folder}/{stem}{suffix}"
 
 
 def voc(root: Path, task: str, usage: str, wanted: Mapping[str, int]) -> ImageFiles:
@@ -159,7 +169,7 @@ def voc(root: Path, task: str, usage: str, wanted: Mapping[str, int]) -> ImageFi
 
 def add_file_names(table: ImageFiles) -> None:
     table.columns = (*table.columns, f"{HIDDEN}filename")
-    table.entries = [(*row, as_array(row[0].stem)) for row in table.entries]
+    table.entries = [(*row, as_array(Path(row[0]).stem)) for row in table.entries]
 
 
 def manifest(path: Path, usage: str, wanted: Mapping[str, int]) -> ImageFiles:
@@ -167,17 +177,19 @@ def manifest(path: Path, usage: str, wanted: Mapping[str, int]) -> ImageFiles:
     found = []
     for place, entry in json_lines(path):
         with Reading(place):
-            if entry["usage"].strip().lower() != usage:
+            if (given := _text("usage", entry["usage"]).strip().lower()) not in USAGES:
+                raise ValueError(f"'usage' is {entry['usage']!r}; expected one of {USAGES}")
+            if given != usage:
                 continue
-            source = Path(entry["source"]).absolute()
+            source = Path(_text("source", entry["source"])).absolute()
             if not source.is_file() and not (source := path.parent / entry["source"]).is_file():
                 raise ValueError(
                     f"its 'source' is {entry['source']!r}; expected a file that exists"
                 )
-            names = [str(each["name"]) for each in entry["annotation"]]
+            names = [_text("name", each["name"]) for each in entry["annotation"]]
             names = [name for name in names if not wanted or name in wanted]
-            if names and is_image(source):
-                found.append((source, names))
+            if names and is_image(str(source)):
+                found.append((str(source), names))
     classes = wanted or numbered(name for _, names in found for name in names)
     rows = [
         (source, np.array([classes[n] for n in names], np.int32).squeeze())

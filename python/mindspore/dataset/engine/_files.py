@@ -62,12 +62,8 @@ def json_lines(path: FileName) -> Iterator[tuple[str, dict[str, Any]]]:
     for number, line in enumerate(lines(path), start=1):
         if line.strip():
             with Reading(place := f"{path}:{number}"):
-                try:
-                    entry = json.loads(line)
-                except json.JSONDecodeError as error:
-                    entry = error
-                if not isinstance(entry, dict):
-                    raise ValueError(f"it has {line.strip()[:40]!r}; expected a whole JSON object")
+                if not isinstance(entry := json.loads(line.strip()), dict):
+                    raise ValueError(f"it has {line.strip()[:40]!r}; expected a JSON object")
             yield place, entry
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import os
 import re
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,7 +19,7 @@ from porcini._caller import warn
 
 _IDX_UNSIGNED_BYTES = 0x800
 _CIFAR_PLANES = (3, 32, 32)
-_IMAGE_SUFFIX = re.compile(r"\.(jpe?g|jp2|png|bmp|gif|tiff?|webp|p[bgp]m)", re.IGNORECASE)
+_IMAGE_SUFFIX = re.compile(r"\.(jpe?g|jp2|png|bmp|gif|tiff?|webp|p[bgp]m)$", re.IGNORECASE)
 _IMAGE_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"BM", b"GIF8", b"II*\0", b"MM\0*")
 
 
@@ -83,10 +84,10 @@ def numbered(names: Iterable[str]) -> dict[str, int]:
     return {name: label for label, name in enumerate(sorted(set(names)))}
 
 
-def is_image(path: Path) -> bool:
-    if _IMAGE_SUFFIX.fullmatch(path.suffix):
+def is_image(path: str) -> bool:
+    if _IMAGE_SUFFIX.search(path):
         return True
-    with path.open("rb") as file:
+    with open(path, "rb") as file:
         return file.read(4).startswith(_IMAGE_STARTS)
 
 
@@ -117,30 +118,31 @@ class ImageFiles(Table):
 
     def row(self, index: int) -> Row:
         return tuple(
-            [self._file(x) if isinstance(x, Path) else x.copy() for x in self.entries[index]]
+            [self._file(x) if isinstance(x, str) else x.copy() for x in self.entries[index]]
         )
 
-    def _file(self, path: Path) -> Array:
+    def _file(self, path: str) -> Array:
         with Reading(path):
             data = FileBytes.read(path)
         return self.decode(data) if self.decode else data
 
 
-def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    shown = (each for each in os.scandir(folder) if not each.name.startswith((".", "__MACOSX")))
+    return sorted(shown, key=lambda each: each.name)
 
 
 def image_folder(root: Path, extensions: Sequence[str], wanted: Mapping[str, int]) -> ImageFiles:
     """The files in each subfolder of `root`, labelled by the subfolder."""
-    names = [path.name for path in _visible(root) if path.is_dir()]
+    names = [each.name for each in _visible(root) if each.is_dir()]
     classes = wanted or numbered(names)
     labels = {name: np.array(classes[name], np.int32) for name in names if name in classes}
     endings = tuple(each.lower() for each in extensions) or ("",)
     entries = [
-        (path, label)
+        (each.path, label)
         for name, label in labels.items()
-        for path in _visible(root / name)
-        if path.name.lower().endswith(endings) and path.is_file()
+        for each in _visible(root / name)
+        if each.name.lower().endswith(endings) and each.is_file()
     ]
     strays = set() if extensions else {path for path, _ in entries if not is_image(path)}
     if 0 < len(strays) < len(entries):  # Where there are no images at all, these are the data.

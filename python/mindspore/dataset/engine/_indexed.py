@@ -16,7 +16,7 @@ from mindspore.dataset.engine.samplers import (
     DistributedSampler,
     Population,
     RandomSampler,
-    SubsetSampler,
+    SequentialSampler,
     choose_sampler,
 )
 
@@ -56,6 +56,23 @@ class ArrayTable(Table):
         return tuple([array[index, ...].copy() for array in self._load()])
 
 
+def _keys(indices: Array) -> list[Any]:
+    return list(indices) if indices.ndim > 1 else indices.tolist()
+
+
+class _Subset(Table):
+    def __init__(self, whole: Table, indices: Array) -> None:
+        self.columns, self.classes = whole.columns, whole.classes
+        self.rows_at_once = whole.rows_at_once
+        self._whole, self._indices, self._keys = whole, indices, _keys(indices)
+
+    def population(self) -> Population:
+        return self._whole.population().subset(self._indices)
+
+    def row(self, index: int) -> Row:
+        return self._whole.row(self._keys[index])
+
+
 class Sampled(Stage):
     def __init__(self, name: str, table: Table, sampler: BuiltinSampler, workers: Workers) -> None:
         super().__init__(columns=table.columns)
@@ -76,6 +93,11 @@ class Sampled(Stage):
     def with_sampler(self, sampler: BuiltinSampler) -> "Sampled":
         return Sampled(self._name, self._table, sampler, self._workers)
 
+    def subset(self, indices: Array) -> "Sampled":
+        """No sampler that it gets later can draw any other row."""
+        table = _Subset(self._table, indices)
+        return Sampled(self._name, table, SequentialSampler(), self._workers)
+
     def share(self, count: int, turn: int) -> "Sampled":
         """Every `count`th row, without reading the others."""
         sampler = DistributedSampler(count, turn, shuffle=False, offset=0)
@@ -85,7 +107,7 @@ class Sampled(Stage):
 
     def rows(self, epoch: Epoch) -> Rows:
         indices, step = self.indices(epoch), self._table.rows_at_once
-        tasks = (indices[i : i + step].tolist() for i in range(0, len(indices), step))
+        tasks = (_keys(indices[i : i + step]) for i in range(0, len(indices), step))
         seeds = epoch.transform_seeds(self.depth)
         yield from self._workers.rows(self._read, epoch.until_stopped(tasks), seeds)
 
@@ -116,5 +138,4 @@ class MappableDataset(Dataset):
     def _part(self, indices: Array, fixed: Epoch) -> Dataset:
         if not isinstance(self._stage, Sampled):
             return super()._part(indices, fixed)
-        sampler = SubsetSampler(self._stage.indices(fixed)[indices])
-        return MappableDataset(self._stage.with_sampler(sampler))
+        return MappableDataset(self._stage.subset(self._stage.indices(fixed)[indices]))

@@ -1,5 +1,6 @@
 """TFRecord files: `Example` messages, each framed by its length and two checksums."""
 
+import math
 import os
 import struct
 from collections.abc import Iterator, Mapping
@@ -43,6 +44,7 @@ _Example: Any = message_factory.GetMessages(
 )["Example"]
 _HEAD = struct.Struct("<8sI")
 _TAIL = 4
+_MOST_PADDING = 1 << 24
 # The kinds of dtype that a list of each type may be read as.
 _READABLE_AS = {"uint8": "Siu", "float32": "f", "int64": "biuf"}
 
@@ -97,7 +99,9 @@ def _joined(strings: list[bytes], column: Column, place: str) -> Array:
     """Strings end to end as bytes, padded with spaces to one length: a row, or the longest."""
     width, shape = max(map(len, strings), default=0), column.shape or []
     if len(shape) > 1 and shape[0] == -1:
-        width = max(width, int(np.prod(shape[1:])))
+        if (length := math.prod(shape[1:])) > width + _MOST_PADDING:
+            raise ValueError(f"its strings have {width} bytes at most; expected rows of {length}")
+        width = max(width, length)
     return FileBytes.of(b"".join(each.ljust(width) for each in strings), place).view(column.dtype)
 
 

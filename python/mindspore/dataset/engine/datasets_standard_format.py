@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mindspore.dataset._checks import Check
-from mindspore.dataset._rows import Array, FileBytes, Row, as_array
+from mindspore.dataset._rows import Array, FileBytes, Row, as_array, blaming
 from mindspore.dataset.engine._epoch import Epoch
 from mindspore.dataset.engine._files import FileName, FileRows, Files, Format, Shuffle, matching
 from mindspore.dataset.engine._indexed import MappableDataset, Sampled, Table
@@ -30,7 +30,11 @@ class _MindRecords(Table):
         self.columns, self._shards = columns, shards
         self._fields = shards[0].layout.schema.fields
         self.starts = [0, *itertools.accumulate([*(shard.rows for shard in shards), padding])]
-        self._sample = {name: self._fields[name].checked(value) for name, value in sample.items()}
+        with blaming("MindDataset: 'padded_sample'"):
+            self._sample = {
+                name: str(x) if (field := self._fields[name]).type == "string" else field.checked(x)
+                for name, x in sample.items()
+            }
 
     def population(self) -> Population:
         return Population(self.starts[-1], self._labels, shards_in_runs=True)
@@ -51,11 +55,9 @@ class _MindRecords(Table):
     def _array(self, name: str, value: Any, place: str) -> Array:
         if isinstance(value, bytes):
             return FileBytes.of(value, place)
-        return (
-            as_array(value)
-            if isinstance(value, str)
-            else np.asarray(value, self._fields[name].type)
-        )
+        if isinstance(value, str):
+            return as_array(value)
+        return np.asarray(value, self._fields[name].type)
 
 
 class _ShuffleOfFiles(BuiltinSampler):

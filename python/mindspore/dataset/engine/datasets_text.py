@@ -84,11 +84,11 @@ def _field(place: str, name: str, text: str, default: int | float | str) -> Arra
         return _text(text or default)
     dtype = "int32" if isinstance(default, int) else "float32"
     try:
-        number = type(default)(text or default)
-        if isinstance(number, int) and number not in _INT32:
-            raise OverflowError  # NumPy 1 would wrap round.
+        number = float(text or default)
+        if dtype == "int32" and not (number.is_integer() and int(number) in _INT32):
+            raise ValueError
         return np.array(number, dtype)
-    except (ValueError, OverflowError):
+    except ValueError:
         raise ValueError(f"{place} has {text!r} in column {name!r}; expected {dtype}.") from None
 
 
@@ -102,7 +102,7 @@ class CSVDataset(Dataset):
     def __init__(
         self,
         dataset_files: Files,
-        field_delim: str = ",",
+        field_delim: str | None = ",",
         column_defaults: Sequence[int | float | str] | None = None,
         column_names: Sequence[str] | None = None,
         num_samples: int | None = None,
@@ -114,7 +114,10 @@ class CSVDataset(Dataset):
     ) -> None:
         check = Check(self)
         paths, shards = matching(check, dataset_files), check.shards(num_shards, shard_id)
-        if len(check.instance("field_delim", field_delim, str)) != 1 or field_delim in '"\r\n':
+        field_delim = check.instance(
+            "field_delim", "," if field_delim is None else field_delim, str
+        )
+        if len(field_delim) != 1 or field_delim in '"\r\n':
             check.fail("field_delim", field_delim, "one character, not a quote or a line end")
         if column_names:
             names = check.names("column_names", column_names)

@@ -28,7 +28,7 @@ class _Items(Table):
         self._types = types and [mstype._checked(_NAME, each).numpy for each in types]
 
     def population(self) -> Population:
-        return Population(len(self.source))
+        return Population(len(self.source), takes_lists=True)
 
     def row(self, index: int) -> Row:
         return self.convert(self.source[index])
@@ -92,7 +92,7 @@ class GeneratorDataset(MappableDataset):
         check = Check(self)
         if schema is not None:
             column_names, column_types = list(Schema._of(schema).columns), None
-        self.source = source
+        self.source = source = list(source) if isinstance(source, zip) else source
         self.column_names = check.names("column_names", column_names or [])
         items = _Items(source, self.column_names, column_types)
         workers = Workers.for_users_code(

@@ -166,7 +166,7 @@ class ManifestDataset(_ListedImages):
             check.file("dataset_file", dataset_file),
             _class_indexing(check, class_indexing),
         )
-        usage = check.choice("usage", str(usage).lower(), ("train", "eval", "inference"))
+        usage = check.choice("usage", str(usage).lower(), _annotations.USAGES)
         listed = functools.partial(_annotations.manifest, path, usage, wanted)
         super().__init__(listed, chosen, num_parallel_workers, decode)
 

@@ -87,3 +87,5 @@ class DictIterator(_Iterator):
 
     def __next__(self) -> dict[str, Any]:
         return dict(zip(self._stage.columns, self._values(), strict=True))
+
+    get_next = __next__

@@ -19,6 +19,7 @@ class Population:
     size: int
     labels: Callable[[str], Array] | None = None  # Given the name of their column.
     shards_in_runs: bool = False
+    takes_lists: bool = False  # A list from a user's sampler is then one key, of any meaning.
 
     def subset(self, rows: Array) -> "Population":
         labels = self.labels
@@ -50,18 +51,19 @@ class BuiltinSampler:
 
     def _indices(self, rows: Population, epoch: Epoch) -> Array:
         if self.child_sampler is None:
-            return self._checked(self._draw(rows, epoch)[: self.num_samples or None], rows.size)
+            return self._checked(rows, epoch)
         pool = self.child_sampler._indices(rows, epoch.repetition(1))
-        rows = rows.subset(pool)
-        drawn = self._draw(rows, epoch)[: self.num_samples or None]
-        return pool[self._checked(drawn, rows.size)]
+        return pool[self._checked(rows.subset(pool), epoch)]
 
-    def _checked(self, indices: Array, size: int) -> Array:
+    def _checked(self, rows: Population, epoch: Epoch) -> Array:
+        indices, size = self._draw(rows, epoch)[: self.num_samples or None], rows.size
+        if indices.ndim > 1 and rows.takes_lists:
+            return indices
         if len(outside := indices[(indices < 0) | (indices >= size)]):
             raise RuntimeError(
                 f"{type(self).__name__}: it gave the index {outside[0]}; expected 0 to {size - 1}."
             )
-        return indices
+        return indices.ravel()
 
 
 class Sampler(BuiltinSampler):
@@ -81,7 +83,7 @@ class Sampler(BuiltinSampler):
         with blaming(type(self).__name__):
             indices = np.array(list(itertools.islice(self, self.num_samples)), np.int64)
             self.reset()
-        return indices.ravel()  # It may yield them in lists.
+        return indices
 
 
 class IterSampler(BuiltinSampler):

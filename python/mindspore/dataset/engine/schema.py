@@ -71,8 +71,8 @@ class Schema:
             self.add_column(entry["name"], entry["type"], shape)
 
     def from_json(self, json_obj: Mapping[str, Any]) -> None:
-        if "columns" not in _check.instance("json_obj", json_obj, dict):
-            _check.fail("json_obj", json_obj, "the key 'columns'")
+        if not _check.instance("json_obj", json_obj, dict).get("columns"):
+            _check.fail("json_obj", json_obj, "some 'columns'")
         self.parse_columns(json_obj["columns"])
         self.num_rows = _check.count("numRows", json_obj.get("numRows")) or 0
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from mindspore.common import dtype as mstype
 from mindspore.dataset._checks import Check
-from mindspore.dataset._rows import Array, as_array
+from mindspore.dataset._rows import Array
 from mindspore.dataset.text.utils import NormalizeForm, Vocab
 from mindspore.dataset.transforms._base import Transform, ValueTransform
 
@@ -119,7 +119,7 @@ class TruncateSequencePair(Transform):
         self.max_length = Check(self).integer("max_length", max_length)
 
     def __call__(self, *values: Any) -> tuple[Array, Array]:
-        arrays = list(map(as_array, values))
+        arrays = list(map(np.asarray, values))
         if [array.ndim for array in arrays] != [1, 1]:
             self._refuse(f"has shapes {[array.shape for array in arrays]}", "two vectors")
         first, second = arrays

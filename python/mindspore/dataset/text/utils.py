@@ -88,6 +88,8 @@ class Vocab:
         words = [line.removesuffix("\n") for line in itertools.islice(lines(file_path), size)]
         while words and not words[-1]:
             words.pop()
+        if not words:
+            raise ValueError(f"Vocab: {file_path} is empty; expected a token on each line.")
         if delimiter:
             words = [word.partition(delimiter)[0] for word in words]
         return cls._numbered(str(file_path), words, special_tokens, special_first)

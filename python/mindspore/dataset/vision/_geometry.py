@@ -196,7 +196,9 @@ class _RandomFlip(ImageTransform):
     def _apply_image(self, image: Array) -> Array:
         if not self._flips():
             return image
-        return image.take(np.arange(image.shape[self._axis])[::-1], self._axis)
+        if image.dtype == np.uint8:
+            return with_channels_of(image, cv2.flip(image, self._axis))
+        return np.flip(image, self._axis).copy()
 
 
 class RandomHorizontalFlip(_RandomFlip):

@@ -1,5 +1,7 @@
 """Transforms of images held as arrays, (H, W, C) in RGB order. They run on OpenCV and NumPy."""
 
+import contextlib
+
 import cv2
 import numpy as np
 
@@ -67,10 +69,13 @@ __getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
 def _decoded(transform: ValueTransform, data: Array) -> Array:
     image = None
     if data.ndim == 1 and data.dtype in (np.uint8, np.int8) and data.size:
-        image = cv2.imdecode(data.view(np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        with contextlib.suppress(cv2.error):
+            image = cv2.imdecode(
+                data.view(np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+            )
     if image is None:
         transform._refuse(source_of(data), "the bytes of a whole image, such as a JPEG or a PNG")
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    return image
 
 
 class Decode(ValueTransform):

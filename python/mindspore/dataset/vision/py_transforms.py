@@ -55,8 +55,11 @@ class Decode(ValueTransform):
 
     def _apply(self, value: Array) -> Image.Image:
         try:
-            return Image.open(io.BytesIO(value.tobytes())).convert("RGB")
-        except (OSError, SyntaxError, ValueError):
+            image: Image.Image = Image.open(io.BytesIO(value.tobytes()))
+            if image.mode.startswith("I"):  # Pillow would clip these 16 bits, and not scale them.
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            return image.convert("RGB")
+        except Exception:  # Each of Pillow's formats has failures of its own.
             self._refuse(source_of(value), "the bytes of a whole image, such as a JPEG or a PNG")
 
 
