@@ -119,6 +119,13 @@ def test_a_plan_that_cannot_fit_says_what_does_not():
         porcini.plan(perceptron_step(1024), x, x)
 
 
+@pytest.mark.parametrize(("strategy", "red"), [(((8, 1), (1, 1)), 0), (((2, 4), (4, 1)), 1)])
+def test_the_page_marks_a_product_that_ranks_add_up(strategy, red, tmp_path):
+    x = zeros(8, 8)
+    porcini.explain(Apply(ops.MatMul().shard(strategy)), x, x).save(tmp_path / "plan.html")
+    assert (tmp_path / "plan.html").read_text().count('class="moves"') == red
+
+
 def test_the_page_shows_the_plan_and_escapes_the_users_text(tmp_path):
     step, x = perceptron_step(2048), zeros(8, 2048)
     step.weights[0].name = "<script>&"
