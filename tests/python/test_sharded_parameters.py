@@ -12,6 +12,7 @@ from mindspore.common import initializer as init
 from mindspore.common._compiler import Call
 from mindspore.parallel import _sharded, _tensor, _utils
 from mindspore.parallel._courses import Course
+from mindspore.train import _entries, _slices, serialization
 
 
 class Doubled(init.Normal):
@@ -142,3 +143,43 @@ def test_the_ways_to_cut_a_table(make, tile):
     table.compile(Tensor(indices))
     assert table.parameter_layout_dict["embedding_table"][2] == tile
     assert_same(porcini.simulate(table, Tensor(indices)), table.embedding_table.asnumpy()[indices])
+
+
+def holding(rank, strategy, seed=0, file=""):
+    """A network as that rank of four holds it."""
+    use(global_rank=rank, strategy_ckpt_save_file=str(file))
+    ms.set_seed(seed)
+    net = nn.SequentialCell([nn.Dense(8, 8, has_bias=False) for _ in range(3)])
+    for layer in net:
+        layer.matmul.shard(strategy)
+    call = Call(net, [Tensor(np.ones((1, 8), "float32"))])
+    _sharded.hold_slices(_sharded.plan_as_rank(call, True, Course()), rank)
+    return net
+
+
+def test_saved_slices_are_cut_anew_without_the_whole(tmp_path, monkeypatch):
+    ms.set_seed(1)
+    want, files = nn.Dense(8, 8).weight.asnumpy(), [tmp_path / f"{i}.ckpt" for i in range(4)]
+    for rank, file in enumerate(files):
+        ms.save_checkpoint(holding(rank, ((1, 1), (4, 1)), 1, tmp_path / "cuts"), file, False)
+    net = holding(3, ((1, 2), (2, 2)))
+    sizes, restore = [], serialization.restore
+
+    def watched(parameters, saved, strict):
+        sizes.extend(x.size for x in saved.values())
+        return restore(parameters, saved, strict)
+
+    monkeypatch.setattr(serialization, "restore", watched)
+    ms.load_distributed_checkpoint(net, files, train_strategy_filename=tmp_path / "cuts")
+    assert sizes == [want.size // 4] * 3
+    assert_same(net[0].weight, want[4:, 4:])
+    with pytest.raises(ValueError, match="a slice from each of 4 ranks"):
+        ms.load_distributed_checkpoint(net, files[1:], train_strategy_filename=tmp_path / "cuts")
+
+
+def test_saving_writes_each_whole_parameter_before_it_gathers_the_next(tmp_path, monkeypatch):
+    net, events = holding(0, ((1, 1), (4, 1))), []
+    monkeypatch.setattr(_slices, "all_reduce", lambda x, _: events.append("gather") or x)
+    monkeypatch.setattr(_entries, "_encode", lambda _: events.append("write") or b"")
+    ms.save_checkpoint(net, tmp_path / "whole.ckpt")
+    assert events == ["gather", "write"] * 3

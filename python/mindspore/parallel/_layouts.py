@@ -6,6 +6,8 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
 from mindspore.common._operators import apply
 from mindspore.common._recipes import Recipe, blocks_of
 from mindspore.common.dtype import Type
@@ -103,6 +105,20 @@ def held_layout(parameter: Parameter) -> Layout | None:
     return layout if layout and parameter.shape in (layout.tile_shape, (0,)) else None
 
 
+def copy_overlap(
+    source: NDArray[Any], at: Sequence[slice], target: NDArray[Any], to: Sequence[slice]
+) -> None:
+    """The arrays are the parts `at` and `to` of one tensor."""
+    bounds = [(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(at, to, strict=True)]
+
+    def within(part: Sequence[slice]) -> tuple[slice, ...]:
+        pairs = zip(bounds, part, strict=True)
+        return tuple(slice(start - x.start, stop - x.start) for (start, stop), x in pairs)
+
+    if all(start < stop for start, stop in bounds):
+        target[within(to)] = source[within(at)]
+
+
 def _blocks(whole: Tensor) -> Iterator[Tensor]:
     if whole._is_deferred:
         return map(Tensor, whole._recipe.blocks())
@@ -119,14 +135,10 @@ def hold_slice(
     tile = layout.tile(rank)
     own = apply("Zeros", (0,) if tile is None else layout.tile_shape, parameter.dtype)
     blocks = map(share, _blocks(parameter))
+    others = [slice(0, extent) for extent in layout.shape[1:]]
     for (rows, _), block in zip(blocks_of(layout.shape), blocks, strict=True):
-        if tile == ():
-            own = block
-        elif tile is not None:
-            start, stop = max(rows.start, tile[0].start), min(rows.stop, tile[0].stop)
-            if start < stop:
-                part = block.asnumpy()[(slice(start - rows.start, stop - rows.start), *tile[1:])]
-                own.asnumpy()[start - tile[0].start : stop - tile[0].start] = part
+        if tile is not None:
+            copy_overlap(block.asnumpy(), [rows, *others] if tile else (), own.asnumpy(), tile)
     parameter._rebind(own)
     vars(parameter)["_layout"] = layout
 

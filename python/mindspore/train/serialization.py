@@ -6,7 +6,7 @@
 import os
 import reprlib
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,17 +69,19 @@ def save_checkpoint(
         if isinstance(save_obj, Cell)
         else _named_values(save_obj)
     )
-    values = _by_name(check, [*named, *(append_dict or {}).items()])
+    values: Iterable[Any] = _by_name(check, [*named, *(append_dict or {}).items()]).items()
+    if integrated_save and isinstance(save_obj, Cell):  # Each is dropped once it is written.
+        values = ((name, _slices.gathered(value)) for name, value in values)
 
     _finish_saving()
     if async_save:
-        copies = [(name, np.array(value)) for name, value in values.items()]
+        copies = [(name, np.array(value)) for name, value in values]
         arguments = path, copies, crc_check
         threading.Thread(
             target=_checkpoint_file.save, args=arguments, name=_SAVING_THREAD, daemon=False
         ).start()
     else:
-        arrays = ((name, np.asarray(value)) for name, value in values.items())
+        arrays = ((name, np.asarray(value)) for name, value in values)
         _checkpoint_file.save(path, arrays, crc_check)
 
 
@@ -194,7 +196,7 @@ def merge_sliced_parameter(
     if not strategy:
         whole = apply("Concat", sliced_parameters)
     elif first.name in strategy:
-        whole = _slices.merged(first.name, dict(enumerate(sliced_parameters)), strategy[first.name])
+        whole = _slices.merged(sliced_parameters, strategy[first.name])
     else:
         raise KeyError(f"{check.subject}: 'strategy' has nothing for {first.name!r}.")
     return Parameter(whole, first.name, first.requires_grad, first.layerwise_parallel)
@@ -222,27 +224,15 @@ def load_distributed_checkpoint(
     if not (strategy_file and checkpoint_filenames):
         raise ValueError(f"{check.subject}: expected a checkpoint or more, and a strategy file.")
     strategy = build_searched_strategy(strategy_file)
-    shapes = {x.name: (held_layout(x) or x).shape for x in network.get_parameters()}
-
-    by_name: dict[str, dict[int, Tensor]] = {}
-    for rank, file in enumerate(checkpoint_filenames):
-        for name, value in load_checkpoint(file, dec_key=dec_key, dec_mode=dec_mode).items():
-            by_name.setdefault(name, {})[rank] = value
-    wholes = {}
-    for name, slices in by_name.items():
-        first = next(iter(slices.values()))
-        is_cut = name in strategy and first.shape != shapes.get(name)
-        wholes[name] = _slices.merged(name, slices, strategy[name]) if is_cut else first
-        slices.clear()
-    load_param_into_net(network, wholes, strict_load)
+    files = (load_checkpoint(x, dec_key=dec_key, dec_mode=dec_mode) for x in checkpoint_filenames)
+    values = _slices.recut(files, strategy, list(network.get_parameters()))
+    load_param_into_net(network, values, strict_load)
 
 
 def _own_values(cell: Cell, integrates: bool) -> Iterator[tuple[str, Tensor]]:
     for parameter in cell.get_parameters():
         layout = held_layout(parameter)
-        if layout is not None and integrates:
-            yield parameter.name, _slices.gathered(parameter, layout)
-        elif layout is None or layout.tile(world.rank) is not None:
+        if layout is None or integrates or layout.tile(world.rank) is not None:
             yield parameter.name, parameter
 
 
