@@ -1,9 +1,12 @@
 """Importing this gives NumPy back the names that scripts of MindSpore 1.x's day use.
 
+It also lets `float` and `int` take an array of one element again, whatever its rank.
 `porcini run` does so by itself. In a notebook, `import porcini.numpy_aliases`.
 """
 
 import numpy as np
+
+from porcini import _core
 
 _REMOVED = {
     "bool": bool,
@@ -36,3 +39,4 @@ _REMOVED = {
 
 for _name, _value in _REMOVED.items():
     vars(np).setdefault(_name, _value)
+_core.let_lone_elements_be_numbers()

@@ -37,6 +37,24 @@ void bind_errors(nb::module_& module) {
   });
 }
 
+/// Has one of the array type's conversions to a number drop the axes of extent 1 first.
+template <unaryfunc PyNumberMethods::*Slot>
+void squeeze_before(PyNumberMethods& methods) {
+  static const unaryfunc strict = methods.*Slot;
+  methods.*Slot = [](PyObject* array) {
+    const nb::object squeezed = nb::steal(PyObject_CallMethod(array, "squeeze", nullptr));
+    return squeezed.is_valid() ? strict(squeezed.ptr()) : nullptr;
+  };
+}
+
+/// Python cannot set the methods of a built-in type, so `porcini.numpy_aliases` asks for this.
+void let_lone_elements_be_numbers() {
+  const nb::object type = nb::module_::import_("numpy").attr("ndarray");
+  PyNumberMethods& methods = *reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_number;
+  squeeze_before<&PyNumberMethods::nb_float>(methods);
+  squeeze_before<&PyNumberMethods::nb_int>(methods);
+}
+
 }  // namespace
 
 void raise_current_exception() {
@@ -62,6 +80,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // The surface's classes live as long as the process.
   use_backend(cpu::backend());
   share_the_interpreter();
+  module.def("let_lone_elements_be_numbers", let_lone_elements_be_numbers);
   bind_errors(module);
   bind_tensor(module);
   bind_operators(module);

@@ -33,6 +33,20 @@ def test_run_behaves_as_python_does_with_numpys_old_names(tmp_path):
     assert (done.returncode, done.stdout) == (3, "__main__ ['--help', 'x'] [1]\n")
 
 
+def test_run_lets_an_array_of_one_element_be_a_number(tmp_path):
+    script = tmp_path / "old.py"
+    script.write_text(
+        "import numpy as np\n"
+        "loss, losses = np.full((1, 1), 2.5), np.zeros(2)\n"
+        "losses[0] = loss[0]\n"
+        "print(float(loss), int(loss), '%.2f' % loss, float(np.array(1)), losses, loss.shape)\n"
+        "float(losses)"
+    )
+    done = command("run", script)
+    assert done.stdout == "2.5 2 2.50 1.0 [2.5 0. ] (1, 1)\n"
+    assert done.stderr.splitlines()[-1].startswith("TypeError")
+
+
 @pytest.mark.parametrize(
     ("source", "error"), [("1 / 0", "ZeroDivisionError"), ("1 /", "SyntaxError")]
 )
