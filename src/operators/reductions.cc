@@ -1,5 +1,7 @@
 // Operators that fold axes away.
 
+#include <limits>
+
 #include "operators/families.h"
 
 namespace porcini {
@@ -73,6 +75,24 @@ void check_output_type(const Call& call) {
   }
 }
 
+/// An axis that is too long for an int32 index is searched in parts, and then among their bests.
+Value long_index_of_best(Op op, Value x, int64_t axis) {
+  constexpr int64_t most = std::numeric_limits<int32_t>::max();
+  const int64_t extent = x.shape()[axis];
+  if (extent <= most) return arg_reduce(op, x, axis).index;
+  const int64_t size = std::max(most, ceil_div(extent, 1024));  // A longer part is refused.
+  Values values;
+  Values indices;
+  for (int64_t start = 0; start < extent; start += size) {
+    const int64_t count = std::min(size, extent - start);
+    const Best best = arg_reduce(op, slice(x, Window::along(x.shape(), axis, start, count)), axis);
+    values.push_back(best.value);
+    indices.push_back(cast(best.index, DType::i64) + start);
+  }
+  const Value winner = arg_reduce(op, concatenate(values, axis), axis).index;
+  return take_along(concatenate(indices, axis), axis, winner);
+}
+
 Operator index_of_best(std::string_view name, const char* what, Op op) {
   return {
       .name = name,
@@ -83,8 +103,10 @@ Operator index_of_best(std::string_view name, const char* what, Op op) {
       .body = [op](const Call& call) -> Values {
         const Value x = call.tensor("input_x", dtypes::ordered);
         const int64_t axis = call.axis("axis", x.rank());
-        return {
-            cast(squeeze(arg_reduce(op, x, axis).index, {axis}), call.get<DType>("output_type"))};
+        const auto dtype = call.get<DType>("output_type");
+        const Value index =
+            dtype == DType::i64 ? long_index_of_best(op, x, axis) : arg_reduce(op, x, axis).index;
+        return {cast(squeeze(index, {axis}), dtype)};
       },
   };
 }
