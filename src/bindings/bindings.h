@@ -16,6 +16,7 @@ namespace nb = nanobind;
 
 void bind_callbacks(nb::module_& module);
 void bind_devices(nb::module_& module);
+void bind_dlpack(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_profiles(nb::module_& module);

@@ -85,6 +85,7 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_operators(module);
   bind_functions(module);
+  bind_dlpack(module);
   bind_plans(module);
   bind_tapes(module);
   bind_callbacks(module);

@@ -55,3 +55,21 @@ def shared(array: NDArray[Any]) -> _core.Tensor:
         return copied(array, None)
     raw = np.asarray(array).reshape(-1).view(np.uint8)
     return _core.Tensor(_dtype_of(array, array).code, array.shape, raw)
+
+
+def from_dlpack(source: Any) -> NDArray[Any]:
+    """Unlike NumPy's function, it takes bfloat16 and capsules, and gives a writable array."""
+    try:
+        capsule = _capsule_of(source) if hasattr(source, "__dlpack__") else source
+    except BufferError as error:
+        raise TypeError(f"from_dlpack: the array's library refuses: {error}") from None
+    accepted: tuple[Any, Any] = _core.accept_dlpack(capsule)
+    dtype, raw = accepted
+    return np.asarray(raw.view(dtype.numpy)[..., 0])
+
+
+def _capsule_of(source: Any) -> Any:
+    try:
+        return source.__dlpack__(max_version=(1, 0))
+    except TypeError:  # Its library is older than that argument.
+        return source.__dlpack__()

@@ -21,6 +21,7 @@ _LEFT_TO_NUMPY = {
     *(np.sum, np.prod, np.mean, np.var, np.std, np.all, np.any, np.nonzero),
     *(np.max, np.min, np.amax, np.amin, np.ptp),
 }
+_DLPACK_HOST = 1, 0
 
 
 class Tensor(Forwarded):
@@ -79,6 +80,11 @@ class Tensor(Forwarded):
         return Tensor._of(_numpy.shared(array))
 
     @staticmethod
+    def from_dlpack(source: Any) -> "Tensor":
+        """As `from_numpy`, for a DLPack capsule or a host array of any library that gives one."""
+        return Tensor.from_numpy(_numpy.from_dlpack(source))
+
+    @staticmethod
     def _as_operand(other: Any) -> Any:
         """What the arithmetic slots use for an operand that is not a tensor, an int or a float."""
         if isinstance(other, np.ndarray | list | tuple):
@@ -126,6 +132,15 @@ class Tensor(Forwarded):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return self.asnumpy().astype(dtype or self.dtype.numpy, copy=bool(copy))
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        """Lends its memory as `asnumpy` does, and so on the host."""
+        raw = (self.copy() if copy else self)._lend()
+        offer: Any = _core.offer_dlpack(raw, self.dtype.code, self.shape)
+        return offer.__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_HOST
 
     def __array_function__(
         self, function: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: Any
