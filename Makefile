@@ -117,7 +117,7 @@ clean:
 
 .venv/has-pip:
 	tools/install_packages.sh g++ cmake ninja-build ccache git python3-dev python3-venv \
-	  libeigen3-dev libhwy-dev libgtest-dev libboost-context-dev iproute2
+	  libeigen3-dev libhwy-dev nlohmann-json3-dev libgtest-dev libboost-context-dev iproute2
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q --upgrade 'pip>=25.1'
 	echo $(CURDIR)/python > $$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/porcini.pth

@@ -37,6 +37,7 @@ else()
   target_compile_definitions(porcini PUBLIC HWY_COMPILE_ONLY_STATIC)
 endif()
 
+add_subdirectory(exchange)
 add_subdirectory(backends/cuda)
 if(PORCINI_PYTHON)
   add_subdirectory(bindings)

@@ -15,15 +15,17 @@ LAYERS = [
     "operators",
     "parallel",
     "runtime",
+    "exchange",
     "backends/common",
     "backends/cpu",
     "backends/cuda",
+    "library",
     "bindings",
 ]
 # Back ends know neither operators nor each other.
 BARRED = {
-    "backends/cpu": {"operators", "parallel"},
-    "backends/cuda": {"operators", "parallel", "backends/cpu"},
+    "backends/cpu": {"operators", "parallel", "exchange"},
+    "backends/cuda": {"operators", "parallel", "exchange", "backends/cpu"},
 }
 
 

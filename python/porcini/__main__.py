@@ -57,6 +57,9 @@ def main() -> int:
     runner.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the script")
     checker = commands.add_parser("check", help="list the names a program uses and Porcini lacks")
     checker.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
+    converter = commands.add_parser("convert", help="convert among .ckpt, .safetensors and .npz")
+    converter.add_argument("source", type=Path, metavar="IN")
+    converter.add_argument("target", type=Path, metavar="OUT")
     commands.add_parser("doctor", help="say what this installation can use, and what is missing")
 
     options = parser.parse_args()
@@ -68,6 +71,10 @@ def main() -> int:
         from porcini._check import check  # noqa: PLC0415
 
         return check(options.paths)
+    if options.command == "convert":
+        from porcini._convert import convert  # noqa: PLC0415
+
+        return convert(options.source, options.target)
     if not Path(options.script).is_file():
         runner.error(f"there is no file {options.script!r}")
     if options.n < 1:

@@ -18,6 +18,8 @@ void bind_callbacks(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_dlpack(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_graphs(nb::module_& module);
+void bind_models(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_profiles(nb::module_& module);
 void bind_plans(nb::module_& module);

@@ -85,6 +85,8 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_operators(module);
   bind_functions(module);
+  bind_graphs(module);
+  bind_models(module);
   bind_dlpack(module);
   bind_plans(module);
   bind_tapes(module);

@@ -30,7 +30,11 @@ OperatorInstance OperatorInstance::gradient(const Sequence& inputs,
   derived.name_ = name_ + "Grad";
   derived.key_ += key_;
   Argument(inputs).append_to(derived.key_);
+  // Its attributes are its lineage, by which an exported model makes it again: the name, attributes
+  // and inputs of the first call, and the activity of each gradient since.
+  derived.attributes_ = derived_body_ ? attributes_ : Sequence{name_, attributes_, inputs};
   for (const auto* flags : {&activity.operands, &activity.results}) {
+    derived.attributes_.emplace_back(Sequence(flags->begin(), flags->end()));
     append_bytes(derived.key_, flags->size());
     derived.key_.append(flags->begin(), flags->end());
   }

@@ -107,6 +107,7 @@ Tensors Trace::record(const OperatorInstance& op, const Inputs& inputs, const Te
 
   const Values values = op.apply(*graph_, inputs.arguments, operands);
   Tensors results = leave_call(origin, values);
+  if (observer) observer(op, inputs.arguments, operands, origin);
   size_t next = values.size() - targets.size();
   for (const Tensor& target : targets) {
     Binding& binding = binding_of(target);
@@ -134,6 +135,10 @@ Tensors Trace::record(const std::string& name, Callback::Function function, cons
 
 Tensor Trace::read(const Tensor& tensor) {
   const TensorType& type = tensor.type();
+  if (const auto origin = walk_ == nullptr ? binding_of(tensor).value.node->origin : nullptr) {
+    fail(ErrorKind::traced_value, "the elements of the result of ", origin->name,
+         " are needed, but are unknown while its graph is traced.");
+  }
   const bool is_discrete = type.dtype == DType::boolean || dtypes::integers.has(type.dtype);
   if (walk_ == nullptr || !is_discrete || type.bytes() > largest_guard_bytes) {
     tensor.require_untraced();

@@ -54,6 +54,10 @@ class Trace {
   std::optional<int> stage;
   /// While it is set, this says what a tensor that is read holds, and no guard is left.
   std::function<Tensor(const Tensor&)> reader;
+  /// If set, it is told of each call of an operator, once that has joined the graph.
+  std::function<void(const OperatorInstance&, const Sequence& arguments, const Values& operands,
+                     const Origin&)>
+      observer;
 
  private:
   struct Binding {

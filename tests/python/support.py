@@ -14,6 +14,8 @@ import pytest
 from mindspore import Tensor, ms_function, nn
 
 NAN, INF = np.nan, np.inf
+# `make test-exchange` asks for full sizes and counts.
+IS_LONG = os.environ.get("PORCINI_LONG_TESTS") == "1"
 
 BOOL = ("bool",)
 SIGNED = ("int8", "int16", "int32", "int64")

@@ -15,10 +15,7 @@ from mindspore.train.serialization import _update_param
 @pytest.mark.parametrize(
     "path",
     [
-        "mindspore.export",
-        "mindspore.load",
-        "mindspore.train.serialization.export",
-        "mindspore.nn.GraphCell",
+        "mindspore.parse_print",
         "mindspore.nn.optim.thor",
     ],
 )

@@ -16,7 +16,7 @@ Outline = tuple[Any, ...]
 _BY_VALUE = (bool, int, str, bytes, range, type(None))
 
 
-class _Constant(tuple[type, Any]):
+class Constant(tuple[type, Any]):
     """A number or a string counts by its value, and any other object by its identity.
 
     As a tuple it is hashed and compared without Python, so no other thread can come in between.
@@ -24,7 +24,7 @@ class _Constant(tuple[type, Any]):
 
     value: Any
 
-    def __new__(cls, value: Any) -> "_Constant":
+    def __new__(cls, value: Any) -> "Constant":
         if isinstance(value, float | complex | np.generic | slice):
             key: Any = repr(value)  # It tells 0.0 from -0.0; NaN equals itself.
         else:
@@ -45,7 +45,7 @@ def take_apart(tree: Any, tensors: list[Tensor], is_leaf: Callable[[Any], bool])
         return dict, take_apart(list(tree.items()), tensors, is_leaf)
     if isinstance(tree, Sparse):
         return type(tree), take_apart(tree.to_tuple(), tensors, is_leaf)[1]
-    return _Constant, _Constant(tree)
+    return Constant, Constant(tree)
 
 
 def put_together(outline: Outline, tensors: Iterator[Tensor]) -> Any:
@@ -53,7 +53,7 @@ def put_together(outline: Outline, tensors: Iterator[Tensor]) -> Any:
     kind, contents = outline
     if kind is Tensor:
         return next(tensors)
-    if kind is _Constant:
+    if kind is Constant:
         return contents.value
     if kind is dict:
         return dict(put_together(contents, tensors))

@@ -17,6 +17,7 @@ from mindspore.nn import (
 from mindspore.nn.cell import Cell
 from mindspore.nn.dynamic_lr import *
 from mindspore.nn.grad import Jvp, Vjp
+from mindspore.nn.graph_cell import GraphCell
 from mindspore.nn.layer import *
 from mindspore.nn.learning_rate_schedule import *
 from mindspore.nn.loss import *
@@ -25,7 +26,7 @@ from mindspore.nn.optim import *
 from mindspore.nn.transformer import *
 from mindspore.nn.wrap import *
 
-__all__ = ["Cell", "Jvp", "Vjp"]
+__all__ = ["Cell", "GraphCell", "Jvp", "Vjp"]
 __all__ += dynamic_lr.__all__
 __all__ += layer.__all__
 __all__ += learning_rate_schedule.__all__
@@ -38,7 +39,7 @@ __all__ += wrap.__all__
 _unimplemented = unimplemented_names(
     __name__,
     """AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
-    EmbeddingThor GraphCell thor ActQuant Conv2dBnFoldQuant
+    EmbeddingThor thor ActQuant Conv2dBnFoldQuant
     Conv2dBnFoldQuantOneConv Conv2dBnWithoutFoldQuant Conv2dQuant DenseQuant
     FakeQuantWithMinMaxObserver MulQuant TensorAddQuant TensorArray""",
 )

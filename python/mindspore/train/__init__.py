@@ -13,6 +13,8 @@ from mindspore.train.loss_scale_manager import (
 from mindspore.train.model import Model
 from mindspore.train.serialization import (
     build_searched_strategy,
+    export,
+    load,
     load_checkpoint,
     load_distributed_checkpoint,
     load_param_into_net,
@@ -32,6 +34,8 @@ __all__ = [
     "build_searched_strategy",
     "build_train_network",
     "connect_network_with_dataset",
+    "export",
+    "load",
     "load_checkpoint",
     "load_distributed_checkpoint",
     "load_param_into_net",

@@ -1,7 +1,4 @@
-"""Checkpoints, in MindSpore's `.ckpt` format.
-
-`_checkpoint_file` is imported where it is used: it brings in protobuf, which is slow to import.
-"""
+"""Checkpoints, as MindSpore's `.ckpt` files or as safetensors, and exported models."""
 
 import os
 import reprlib
@@ -21,14 +18,15 @@ from mindspore.communication._world import world
 from mindspore.nn.cell import Cell
 from mindspore.parallel._auto_parallel_context import settings
 from mindspore.parallel._layouts import held_layout
-from mindspore.train import _slices
+from mindspore.train import _formats, _slices
 from mindspore.train._checks import Check
+from mindspore.train._export import export, load  # noqa: F401
 from mindspore.train._restore import restore
 
-_UNIMPLEMENTED = "export load parse_print"
+_UNIMPLEMENTED = "parse_print"
 __getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
 
-_SUFFIX = ".ckpt"
+_SUFFIXES = ".ckpt", ".safetensors"
 _SAVING_THREAD = "asyn_save_ckpt"  # Programs look for a thread of this name.
 
 _Path = str | os.PathLike[str]
@@ -48,14 +46,13 @@ def save_checkpoint(
 ) -> None:
     """Saves a cell's parameters, a list of `{"name": ..., "data": ...}`, or values by name.
 
-    The file gets the suffix `.ckpt` if it lacks it, and replaces an older one only when complete.
+    The file gets the suffix `.ckpt` unless it has that or `.safetensors`, and replaces an older one
+    only when complete.
     `append_dict` adds numbers, strings or tensors. With `async_save`, a thread writes a copy of
     the present values. `crc_check` adds a checksum, which MindSpore reads from 2.3 on.
     With `integrated_save`, a cell's slices are gathered, so every rank must make the call.
     Without it, the file has this rank's slices, and nothing of other pipeline stages.
     """
-    from mindspore.train import _checkpoint_file  # noqa: PLC0415
-
     check = Check("save_checkpoint")
     check.types(Cell, list, Mapping, save_obj=save_obj)
     check.types(str, os.PathLike, ckpt_file_name=ckpt_file_name)
@@ -63,7 +60,10 @@ def save_checkpoint(
     check.types(Mapping, type(None), append_dict=append_dict)
     check.types(str, enc_mode=enc_mode)
     check.no_key(enc_key=enc_key)
-    path = _destination(os.fspath(ckpt_file_name))
+    path, suffix = _formats.destination(check.subject, ckpt_file_name, _SUFFIXES)
+    if crc_check and suffix != ".ckpt":
+        check.fail("crc_check", crc_check, f"False, since a {suffix} file has no checksum")
+    save = _formats.of(suffix).save
     named = (
         _own_values(save_obj, integrated_save)
         if isinstance(save_obj, Cell)
@@ -77,12 +77,10 @@ def save_checkpoint(
     if async_save:
         copies = [(name, np.array(value)) for name, value in values]
         arguments = path, copies, crc_check
-        threading.Thread(
-            target=_checkpoint_file.save, args=arguments, name=_SAVING_THREAD, daemon=False
-        ).start()
+        threading.Thread(target=save, args=arguments, name=_SAVING_THREAD, daemon=False).start()
     else:
         arrays = ((name, np.asarray(value)) for name, value in values)
-        _checkpoint_file.save(path, arrays, crc_check)
+        save(path, arrays, crc_check)
 
 
 def load_checkpoint(
@@ -103,8 +101,6 @@ def load_checkpoint(
     `choice_func`. A prefix is made of whole dotted components. A checksum is always verified;
     `crc_check` warns if there is none. A missing or damaged file is a ValueError.
     """
-    from mindspore.train import _checkpoint_file  # noqa: PLC0415
-
     check = Check("load_checkpoint")
     check.types(str, os.PathLike, ckpt_file_name=ckpt_file_name)
     check.types(Cell, type(None), net=net)
@@ -121,18 +117,7 @@ def load_checkpoint(
         return is_chosen and (choice_func is None or choice_func(name))
 
     _finish_saving()
-    path = Path(ckpt_file_name)
-    try:
-        if not path.name.endswith(_SUFFIX):
-            raise ValueError(f"the suffix is {path.suffix!r}; expected {_SUFFIX!r}.")
-        if not path.is_file():
-            raise ValueError("there is no such file.")
-        values = _checkpoint_file.load(path, is_wanted, crc_check)
-        if not values:
-            reason = "every name is filtered out" if path.stat().st_size else "the file is empty"
-            raise ValueError(f"{reason}; expected a parameter or more.")
-    except (OSError, ValueError) as error:
-        raise ValueError(f"load_checkpoint: {path}: {error}") from error
+    values = _formats.load(check.subject, Path(ckpt_file_name), _SUFFIXES, is_wanted, crc_check)
     if net is not None:
         load_param_into_net(net, values, strict_load)
     return values
@@ -257,13 +242,6 @@ def _by_name(check: Check, items: Sequence[tuple[Any, Any]]) -> dict[str, Tensor
             log.warning("save_checkpoint: two values are named %r; the last is saved.", name)
         values[name] = value if isinstance(value, Tensor | str) else Tensor(value)
     return values
-
-
-def _destination(name: str) -> Path:
-    """The file itself, so that a link to it stays a link and the working folder may change."""
-    if os.path.isdir(name):
-        raise IsADirectoryError(f"save_checkpoint: {name} is a folder; expected a file's name.")
-    return Path(name.removesuffix(_SUFFIX) + _SUFFIX).resolve()
 
 
 def _finish_saving() -> None:
