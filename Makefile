@@ -11,7 +11,7 @@ CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test test-cuda sanitize sanitize-operators check-caches lint format bench bench-operators \
-  fuzz-readers bench-ranks wheel gpu-kit gpu-check build module configure clean
+  fuzz-readers test-exchange bench-ranks wheel gpu-kit gpu-check build module configure clean
 .NOTPARALLEL:
 
 demo: module
@@ -30,6 +30,11 @@ test-cuda: build .venv/has-test
 	LD_LIBRARY_PATH=$(DOUBLE) PORCINI_REQUIRE_GPU=1 PORCINI_CACHE_DIR=$(CURDIR)/build/kernel-cache \
 	  $(PYTEST) $(if $(EXHAUSTIVE),,-m device)
 	$(BIN)/python tests/cuda/compile_all.py $(if $(EXHAUSTIVE),,--sample) $(DOUBLE)/recorded
+
+# Every operator and full-size networks exported, 200 kills during saves, and 2^31 elements.
+test-exchange: build .venv/has-test
+	PORCINI_LONG_TESTS=1 $(BIN)/python -m pytest -qs \
+	  $(addprefix tests/python/test_,table_exports.py exported_networks.py endurance.py)
 
 sanitize: .venv/has-pip
 	cmake --preset sanitize --log-level=WARNING
