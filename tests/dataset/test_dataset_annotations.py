@@ -126,7 +126,11 @@ def manifest(root, *entries, **options):
     ],
 )
 def test_manifest(root, options, expected):
-    entries = ("a.jpg", "TRAIN", "dog"), ("b 狗.JPG", "train", "cat", "dog"), ("a.jpg", "EVAL", "x")
+    entries = (
+        ("a.jpg", "TRAIN", "dog "),
+        ("b 狗.JPG", "train", "cat", "dog"),
+        ("a.jpg", "EVAL", "x"),
+    )
     assert table(manifest(root, *entries, **options)) == expected
 
 

@@ -81,6 +81,8 @@ def test_vocabularies(tmp_path):
     vocab = text.Vocab.from_file(path, ",", special_tokens=["<p>"], special_first=False)
     assert vocab.vocab() == {"b": 0, "é": 1, "<p>": 2}
     assert (vocab.tokens_to_ids(["é", "x"]), vocab.ids_to_tokens(2)) == ([1, -1], "<p>")
+    path.write_text("a \n \nb\t\n")
+    assert text.Vocab.from_file(path).vocab() == {"a": 0, " ": 1, "b": 2}
     words = ds.NumpySlicesDataset(list("abbcccdd"))
     assert text.Vocab.from_dataset(words, None, (2, None), 2).vocab() == {"c": 0, "b": 1}
     for contents, message in (("", "vocab is empty"), ("a\na", "vocab has 'a' twice")):

@@ -186,7 +186,7 @@ def manifest(path: Path, usage: str, wanted: Mapping[str, int]) -> ImageFiles:
                 raise ValueError(
                     f"its 'source' is {entry['source']!r}; expected a file that exists"
                 )
-            names = [_text("name", each["name"]) for each in entry["annotation"]]
+            names = [_text("name", each["name"]).strip() for each in entry["annotation"]]
             names = [name for name in names if not wanted or name in wanted]
             if names and is_image(str(source)):
                 found.append((str(source), names))

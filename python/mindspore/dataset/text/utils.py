@@ -83,7 +83,7 @@ class Vocab:
         special_tokens: Sequence[str] | None = None,
         special_first: bool = True,
     ) -> "Vocab":
-        """A token from each line: all of it, or what comes before `delimiter`."""
+        """A token from each line: all of it, or what comes before `delimiter`, less end spaces."""
         size = None if vocab_size in (None, -1) else _check.integer("vocab_size", vocab_size, 1)
         words = [line.removesuffix("\n") for line in itertools.islice(lines(file_path), size)]
         while words and not words[-1]:
@@ -92,6 +92,7 @@ class Vocab:
             raise ValueError(f"Vocab: {file_path} is empty; expected a token on each line.")
         if delimiter:
             words = [word.partition(delimiter)[0] for word in words]
+        words = [word.rstrip(" \t") or word for word in words]  # A space may be a token.
         return cls._numbered(str(file_path), words, special_tokens, special_first)
 
     @classmethod
