@@ -75,6 +75,7 @@ format: module .venv/has-lint
 bench: module .venv/has-bench
 	$(BIN)/python benchmarks/run.py $(ROWS)
 	$(BIN)/python benchmarks/models.py $(ROWS)
+	$(BIN)/python benchmarks/images.py $(ROWS)
 
 bench-operators: module .venv/has-bench
 	$(BIN)/python benchmarks/operators.py $(ARGS)
