@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "backends/cpu/chain.h"
@@ -21,6 +22,9 @@ namespace {
 constexpr int64_t widest = hn::MaxLanes(hn::ScalableTag<float>{});
 constexpr int64_t tile_size = chain_vectors * widest;
 
+/// The CPU does not foresee a walk down bands, so their memory is asked for this far ahead.
+constexpr int64_t ahead_bytes = 6 << 10;
+
 struct alignas(cache_line) Tile {
   std::array<float, tile_size> elements;
 };
@@ -37,7 +41,8 @@ struct Stream {
 /// Runs the chain on tiles of `Size` elements, from `column` on while they fit in the row. The rest
 /// takes smaller ones. A tile's vectors lie along the row, or with `Down` one in each row.
 template <int64_t Size, bool Down>
-HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams, float* spare,
+HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams,
+                                        std::span<const std::byte*> coming, float* spare,
                                         int64_t column, int64_t columns) {
   constexpr int64_t lanes = Down ? Size / chain_vectors : std::min(Size, widest);
   constexpr int64_t count = Size / lanes;
@@ -56,6 +61,12 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
   const auto minimum = [](V a, V b) { return hn::IfThenElse(hn::Eq(b, b), hn::Min(b, a), b); };
 
   for (; column + width <= columns; column += width) {
+    for (const std::byte*& next : coming) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < Size * sizeof(float); i += cache_line)
+        __builtin_prefetch(next + i, 0, 2);
+      next += Size * sizeof(float);
+    }
     std::array<V, count> held{};
     const auto beside = [&](int port, const auto& visit) {
       const int64_t step = Down ? streams[port].next_vector : lanes;
@@ -170,7 +181,7 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
   }
   if constexpr (Down ? lanes > band_unit : Size > 1) {
     if (column < columns)
-      run_tiles<(Size > 4 ? Size / 2 : 1), Down>(links, streams, spare, column, columns);
+      run_tiles<(Size > 4 ? Size / 2 : 1), Down>(links, streams, coming, spare, column, columns);
   }
 }
 
@@ -182,6 +193,7 @@ void run_chain(const Link* links, const Port* ports, size_t port_count, Block bl
   Tile* const tiles = memory.data();
   float* const spare = tiles[port_count].elements.data();
   std::array<Stream, most_ports> streams;
+  std::array<const std::byte*, most_ports> coming;
   const auto is_repeated = [](const Port& port) {
     return port.data != nullptr && port.pitch.column == 0;
   };
@@ -195,6 +207,7 @@ void run_chain(const Link* links, const Port* ports, size_t port_count, Block bl
                     is_repeated(ports[i]) ? 0 : (goes_down ? pitch.row / pitch.column : widest)};
     }
     for (const int64_t first_row = row; row + height <= block.rows; row += height) {
+      size_t fetched = 0;
       for (size_t i = 0; i < port_count; ++i) {
         const Port& port = ports[i];
         if (port.data == nullptr || (row > first_row && port.pitch.row == 0)) continue;
@@ -204,9 +217,11 @@ void run_chain(const Link* links, const Port* ports, size_t port_count, Block bl
                     tiles[i].elements.data());
         } else {
           streams[i].row = first;
+          if (height > 1 && port.pitch.row == block.columns * size_of(DType::f32))
+            coming[fetched++] = first + ahead_bytes;
         }
       }
-      run(links, streams.data(), spare, 0, block.columns);
+      run(links, streams.data(), {coming.data(), fetched}, spare, 0, block.columns);
     }
   };
   if (in_bands) run_rows(run_tiles<tile_size, true>, chain_vectors);

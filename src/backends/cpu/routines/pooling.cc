@@ -32,29 +32,31 @@ struct Axis {
   int64_t end(int64_t place) const { return std::min(place * stride - before + size, extent); }
 };
 
-/// The maxima of one window among `points`, for `Lanes` channels at a time. The last vector
-/// overlaps the one before it.
+/// The maxima of one window, whose `points` count from `first`, for `Lanes` channels at a time. The
+/// last vector overlaps the one before it.
 template <size_t Lanes>
-HWY_INLINE void pool_window(const float* image, std::span<const int32_t> points, int64_t channels,
-                            float* values, int32_t* found) {
+HWY_INLINE void pool_window(const float* image, int32_t first, std::span<const int32_t> points,
+                            int64_t channels, float* values, int32_t* found) {
   const hn::CappedTag<float, Lanes> d;
   const hn::RebindToSigned<decltype(d)> di;
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(d));
   if constexpr (Lanes > 1) {
-    if (channels < lanes) return pool_window<Lanes / 4>(image, points, channels, values, found);
+    if (channels < lanes)
+      return pool_window<Lanes / 4>(image, first, points, channels, values, found);
   }
   for (int64_t next = 0; next < channels; next += lanes) {
     const int64_t channel = std::min(next, channels - lanes);
-    auto best = hn::LoadU(d, image + points[0] * channels + channel);
+    const float* const corner = image + first * channels + channel;
+    auto best = hn::LoadU(d, corner + points[0] * channels);
     auto where = hn::Set(di, points[0]);
     for (const int32_t point : points.subspan(1)) {
-      const auto x = hn::LoadU(d, image + point * channels + channel);
+      const auto x = hn::LoadU(d, corner + point * channels);
       const auto beats = hn::AndNot(hn::Le(x, best), hn::Eq(best, best));
       best = hn::IfThenElse(beats, x, best);
       where = hn::IfThenElse(hn::RebindMask(di, beats), hn::Set(di, point), where);
     }
     hn::StoreU(best, d, values + channel);
-    hn::StoreU(where, di, found + channel);
+    hn::StoreU(where + hn::Set(di, first), di, found + channel);
   }
 }
 
@@ -69,18 +71,22 @@ HWY_FLATTEN void pool_rows(const std::array<Axis, 3>& axes, int64_t channels, Ad
     const int64_t line = row % down.places;
     const float* image = at.at<float>(0) + row / down.places / deep.places * deep.extent *
                                                down.extent * across.extent * channels;
-    for (int64_t place = 0; place < across.places; ++place) {
-      size_t count = 0;
-      for (int64_t z = deep.begin(layer); z < deep.end(layer); ++z) {
-        for (int64_t y = down.begin(line); y < down.end(line); ++y) {
-          for (int64_t x = across.begin(place); x < across.end(place); ++x) {
-            points[count++] = static_cast<int32_t>((z * down.extent + y) * across.extent + x);
+    size_t count = 0;
+    for (int64_t place = 0, width = 0; place < across.places; ++place) {
+      const int64_t begin = across.begin(place);
+      if (width != across.end(place) - begin) {
+        width = across.end(place) - begin;
+        count = 0;
+        for (int64_t z = deep.begin(layer); z < deep.end(layer); ++z) {
+          for (int64_t y = down.begin(line); y < down.end(line); ++y) {
+            for (int64_t x = 0; x < width; ++x)
+              points[count++] = static_cast<int32_t>((z * down.extent + y) * across.extent + x);
           }
         }
       }
       const int64_t offset = (row * across.places + place) * channels;
-      pool_window<16>(image, {points.data(), count}, channels, at.at<float>(1) + offset,
-                      at.at<int32_t>(2) + offset);
+      pool_window<16>(image, static_cast<int32_t>(begin), {points.data(), count}, channels,
+                      at.at<float>(1) + offset, at.at<int32_t>(2) + offset);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/onednn/products.h"
+#include "backends/cpu/routines/thin.h"
 #include "backends/cpu/routines/winograd.h"
 #include "primitives/movement.h"
 #include "primitives/products.h"
@@ -63,15 +64,19 @@ std::optional<Value> specialize_product(const Node& node, const Values& inputs,
   const auto* convolution = node.as<Convolution>();
   if (convolution == nullptr) return std::nullopt;
   if (const auto result = by_winograd(*convolution, inputs, is_last_steady)) return result;
-  if (is_last_steady && convolution->finds == Convolution::output)
+  if (is_last_steady && convolution->finds == Convolution::output &&
+      !is_thin(*convolution, inputs[0].shape(), inputs[1].shape())) {
     return onednn::packed_convolution(node, inputs);
+  }
   if (mixes_only_channels(*convolution)) return as_matmul(*convolution, inputs);
   return std::nullopt;
 }
 
 Runner products_runner(const RoutineCall& call) {
   if (call.as<MatMul>() != nullptr) return onednn::matmul_runner(call);
-  return call.as<Convolution>() != nullptr ? onednn::convolution_runner(call) : Runner();
+  if (call.as<Convolution>() == nullptr) return {};
+  const Runner thin = thin_runner(call);
+  return thin ? thin : onednn::convolution_runner(call);
 }
 
 }  // namespace porcini::cpu
