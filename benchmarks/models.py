@@ -9,12 +9,13 @@ from typing import Any
 
 import contender
 import numpy as np
-from contender import ANSWER, MODELS, Model
+from contender import ANSWER, MODELS, Model, Targets
 from timing import in_turns, print_row
 
 OURS = ("Porcini", "eager", "float16")
 PEERS = ("PyTorch", "torch.compile", "jax.jit", "ONNX Runtime", "MindSpore")
-RATIOS = ("to PyTorch", "to the best peer", "first two steps add", "peak MiB", "of PyTorch's")
+RESULTS = ("to PyTorch", "to the best peer", "of the limit", "compiling", "peak MiB")
+RESULTS += ("of PyTorch's", "targets")
 
 
 class Contender:
@@ -45,7 +46,9 @@ class Contender:
         return self.said["samples"]
 
     def close(self) -> None:
-        self._process.communicate()
+        self._process.stdin.close()
+        self._listen()
+        self._process.wait()
 
 
 def kits_for(model: Model, options: argparse.Namespace) -> list[str]:
@@ -55,6 +58,17 @@ def kits_for(model: Model, options: argparse.Namespace) -> list[str]:
         kits += ["torch.compile" + layout, "jax.jit", *["ONNX Runtime"] * (not model.trains)]
     kits += ["MindSpore"] * bool(options.mindspore)
     return [kit for kit in kits if kit not in options.without]
+
+
+def verdict(reached: Targets, wanted: Targets) -> str:
+    misses = {
+        f"{wanted.best_peer:g}x the best peer": reached.best_peer < wanted.best_peer,
+        f"{wanted.pytorch:g}x PyTorch": reached.pytorch < wanted.pytorch,
+        f"{wanted.memory:g} of the memory": reached.memory > wanted.memory,
+        f"{wanted.start:g} s of compiling": reached.start > wanted.start,
+    }
+    missed = ", ".join(target for target, is_missed in misses.items() if is_missed)
+    return f"MISSED {missed}" if missed else "met"
 
 
 def time_row(model: Model, options: argparse.Namespace) -> None:
@@ -73,15 +87,24 @@ def time_row(model: Model, options: argparse.Namespace) -> None:
         field[kit].close()
         column = kit.partition(",")[0]
         times[column] = min(seconds, times.get(column, seconds))
-    best = min(times[name] for name in PEERS if name in times)
-    least = min(each.said["peak"] for kit, each in field.items() if kit.startswith("PyTorch"))
+    step = times["Porcini"]
+    peaks = [each.said["peak"] for kit, each in field.items() if kit.startswith("PyTorch")]
+    reached = Targets(
+        best_peer=min(times[name] for name in PEERS if name in times) / step,
+        pytorch=times["PyTorch"] / step,
+        memory=ours["peak"] / min(peaks),
+        start=ours["first_two"] - 2 * step,
+    )
     print_row(
         model.name,
         *(f"{times[name] * 1e3:.4g}" if name in times else "" for name in OURS + PEERS),
-        *(f"{peer / times['Porcini']:.2f}x" for peer in (times["PyTorch"], best)),
-        f"{ours['first_two'] - 2 * times['Porcini']:.2f} s",
+        f"{reached.pytorch:.2f}x",
+        f"{reached.best_peer:.2f}x",
+        f"{ours['least'] / step:.0%}",
+        f"{reached.start:.2f} s",
         f"{ours['peak']:.0f}",
-        f"{ours['peak'] / least:.2f}",
+        f"{reached.memory:.2f}",
+        verdict(reached, model.targets),
     )
 
 
@@ -94,7 +117,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="only the rows that hold every one")
     options = parser.parse_args()
 
-    heads = ("work (times in ms)", *OURS, *PEERS, *RATIOS)
+    heads = ("work (times in ms)", *OURS, *PEERS, *RESULTS)
     print()
     print_row(*heads)
     print_row(*["---"] * len(heads))

@@ -146,7 +146,7 @@ def anchor_assignment() -> Workload:
 
     return Workload(
         "anchor assignment, as one graph",
-        6,
+        12,
         lambda: [boxes(ANCHORS), boxes(128), image()],
         graph,
         with_arrays,

@@ -19,8 +19,14 @@ class Limits(NamedTuple):
     bytes: float
     operations: float
 
+    def least_seconds(self, steps: Sequence[_core.StepProfile]) -> float:
+        """If each step ran at whichever limit binds it."""
+        return sum(
+            x.runs * max(x.bytes / self.bytes, x.operations / self.operations) for x in steps
+        )
 
-def _least_seconds(work: Callable[[], object]) -> float:
+
+def _best_time(work: Callable[[], object]) -> float:
     def timed() -> float:
         start = time.perf_counter()
         work()
@@ -34,8 +40,8 @@ def measure_limits() -> Limits:
     """By a copy of 128 MiB, and by a product of large matrices."""
     long, square = ops.ones(2**25, float32), ops.ones((1536, 1536), float32)
     return Limits(
-        2 * long.nbytes / _least_seconds(lambda: -long),
-        2 * len(square) ** 3 / _least_seconds(lambda: square @ square),
+        2 * long.nbytes / _best_time(lambda: -long),
+        2 * len(square) ** 3 / _best_time(lambda: square @ square),
     )
 
 
@@ -64,9 +70,7 @@ def _table(
         group, seconds = groups[name], times[name]
         moved = sum(x.runs * x.bytes for x in group) / seconds / 1e9
         computed = sum(x.runs * x.operations for x in group) / seconds / 1e9
-        least = sum(
-            x.runs * max(x.bytes / limits.bytes, x.operations / limits.operations) for x in group
-        )
+        least = limits.least_seconds(group)
         rows.append(
             f"{seconds * 1e3:10.3f} {seconds / sum(times.values()):6.1%} "
             f"{sum(x.runs for x in group):8} {moved:7.1f} {computed:8.1f} {least / seconds:6.0%}"
