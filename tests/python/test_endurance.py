@@ -1,9 +1,8 @@
 """Training that is killed while it saves, and a tensor whose indices need more than 32 bits."""
 
+import multiprocessing
 import random
 import signal
-import subprocess
-import sys
 import time
 
 import numpy as np
@@ -11,53 +10,56 @@ import pytest
 from support import IS_LONG
 
 import mindspore as ms
-from mindspore import Tensor, ops
+from mindspore import Tensor, nn, ops
 
-KILLS = 200 if IS_LONG else 2
-
-# It resumes if it can, and says when each save begins and how long it took.
-TRAINING = """
-import os, sys, time
-import numpy as np, mindspore as ms
-from mindspore import nn
-
-path, steps = sys.argv[1], int(sys.argv[2])
-ms.set_seed(1)
-net = nn.SequentialCell(nn.Dense(64, 2048), nn.BatchNorm1d(2048), nn.Dropout(), nn.Dense(2048, 2))
-optimizer = nn.Adam(net.trainable_params(), nn.ExponentialDecayLR(0.01, 0.5, 100))
-train = nn.TrainOneStepCell(nn.WithLossCell(net, nn.MSELoss()), optimizer).set_train()
-done = int(ms.load_checkpoint(path, train)["done"]) if os.path.exists(path) else 0
-for step in range(done + 1, steps + 1):
-    ms.set_seed(step)
-    x = ms.ops.StandardNormal()((8, 64))
-    train(x, x[:, :2])
-    print(flush=True)
-    start = time.perf_counter()
-    ms.save_checkpoint(train, path, append_dict={"done": step})
-    print(time.perf_counter() - start, flush=True)
-"""
+KILLS = 200 if IS_LONG else 6
 
 
-def training(path, steps):
-    command = sys.executable, "-c", TRAINING, path, str(steps)
-    return subprocess.Popen(command, stdout=subprocess.PIPE)
+def train(path, steps, report=lambda seconds: None):
+    """It resumes if it can. As each save begins, it reports how long the last one took."""
+    ms.set_seed(1)
+    layers = nn.Dense(64, 2048), nn.BatchNorm1d(2048), nn.Dropout(), nn.Dense(2048, 2)
+    net = nn.WithLossCell(nn.SequentialCell(*layers), nn.MSELoss())
+    optimizer = nn.Adam(net.trainable_params(), nn.ExponentialDecayLR(0.01, 0.5, 100))
+    one_step = nn.TrainOneStepCell(net, optimizer).set_train()
+    done, seconds = int(ms.load_checkpoint(path, one_step)["done"]) if path.exists() else 0, None
+    for step in range(done + 1, steps + 1):
+        ms.set_seed(step)
+        x = ops.StandardNormal()((8, 64))
+        one_step(x, x[:, :2])
+        report(seconds)
+        start = time.perf_counter()
+        ms.save_checkpoint(one_step, path, append_dict={"done": step})
+        seconds = time.perf_counter() - start
+
+
+def training(*arguments):
+    """A process that has only imported the modules, which is most of what a start costs."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["pytest", "mindspore.train._checkpoint_file"])
+    process = context.Process(target=train, args=arguments)
+    process.start()
+    return process
 
 
 def kill_while_saving(path, fraction):
     """In its second save or later, at that fraction of the time that the first took."""
-    with training(path, 10**9) as process:
-        try:
-            _, seconds, _ = (process.stdout.readline() for _ in range(3))
-            time.sleep(fraction * float(seconds))
-        finally:
-            process.kill()
-    assert process.returncode == -signal.SIGKILL
+    reports, reporter = multiprocessing.Pipe(duplex=False)
+    process = training(path, 10**9, reporter.send)
+    reporter.close()
+    try:
+        _, seconds = reports.recv(), reports.recv()
+        time.sleep(fraction * min(seconds, 0.1))
+    finally:
+        process.kill()
+        process.join()
+    assert process.exitcode == -signal.SIGKILL
 
 
 def finished(path, steps):
-    with training(path, steps) as process:
-        process.communicate()
-    assert process.returncode == 0
+    process = training(path, steps)
+    process.join()
+    assert process.exitcode == 0
     return {name: x.asnumpy() for name, x in ms.load_checkpoint(path).items()}
 
 
