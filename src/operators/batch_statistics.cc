@@ -3,6 +3,7 @@
 
 #include "operators/images.h"
 #include "operators/nn.h"
+#include "primitives/special.h"
 #include "primitives/statistics.h"
 
 namespace porcini {
@@ -39,8 +40,6 @@ class Channels {
   Value x_;
 };
 
-Value root(Value x) { return pointwise(Op::sqrt, {x}); }
-
 /// Whether the batch's own statistics are still in use.
 Value is_learning(const Call& call) {
   const Value step = call.tensor("global_step", dtypes::integers);
@@ -57,7 +56,7 @@ Values fold(const Call& call) {
   const Value mean = nn::mean(in.x(), in.other_axes());
   const Value variance = nn::mean((in.x() - mean) * (in.x() - mean), in.other_axes());
   const Value learns = is_training(call);
-  const auto deviation = [&](Value of) { return root(of + call.real("epsilon")); };
+  const auto deviation = [&](Value of) { return sqrt(of + call.real("epsilon")); };
   const auto moved = [&](std::string_view name, Value latest) {
     const Value next = nn::moving_average(in[name], latest, nn::single(call, "momentum", latest));
     return in.as_vector(stop_gradient(select(learns, next, in[name])), name);
@@ -125,7 +124,7 @@ Values normalize_by_sums(const Call& call) {
   const Channels in = in_format(call);
   const Value mean = in["sum"] / in.samples();
   const Value variance = in["square_sum"] / in.samples() - mean * mean;
-  const Value scale = in["scale"] / root(variance + call.real("epsilon"));
+  const Value scale = in["scale"] / sqrt(variance + call.real("epsilon"));
   const auto moved = [&](std::string_view name, Value latest) {
     const Value next = nn::moving_average(latest, in[name], nn::single(call, "factor", latest));
     return in.as_vector(stop_gradient(next), name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/lists.h"
 #include "operators/families.h"
 #include "primitives/linalg.h"
 #include "primitives/products.h"
@@ -14,11 +15,6 @@ namespace {
 using Labels = Dims;
 
 bool has(const Labels& labels, int64_t label) { return std::ranges::count(labels, label) > 0; }
-
-Labels joined(Labels labels, const Labels& more) {
-  labels.insert(labels.end(), more.begin(), more.end());
-  return labels;
-}
 
 /// Those of `labels` that are `among` the others, or with `wanted` false that are not.
 Labels filtered(Labels labels, const Labels& among, bool wanted = true) {
@@ -40,7 +36,7 @@ struct Labelled {
   Labelled keeping(const Labels& kept) const {
     const Labels summed = filtered(labels, kept, false);
     const Value total = reduce(Op::add, value, axes(summed));
-    return {reshape(transpose(total, axes(joined(kept, summed))), extents(kept)), kept};
+    return {reshape(transpose(total, axes(joined({kept, summed}))), extents(kept)), kept};
   }
 };
 
@@ -92,7 +88,7 @@ Labelled without_repeats(Value x, Labels labels) {
       fail(ErrorKind::value, "'", static_cast<char>(label), "' names axes of ", x.shape()[first],
            " and ", x.shape()[second], " entries; expected one extent.");
     }
-    labels = joined(splice(splice(labels, second, {}), first, {}), {label});
+    labels = joined({splice(splice(labels, second, {}), first, {}), {label}});
     return without_repeats(diagonal(x, first, second), labels);
   }
   return {x, labels};
@@ -100,8 +96,8 @@ Labelled without_repeats(Value x, Labels labels) {
 
 /// The product, summed over the labels that are not `needed`.
 Labelled contract(Labelled a, Labelled b, const Labels& needed) {
-  a = a.keeping(filtered(a.labels, joined(needed, b.labels)));
-  b = b.keeping(filtered(b.labels, joined(needed, a.labels)));
+  a = a.keeping(filtered(a.labels, joined({needed, b.labels})));
+  b = b.keeping(filtered(b.labels, joined({needed, a.labels})));
   const Labels shared = filtered(a.labels, b.labels);
   const std::optional<Shape> common = broadcast_shapes(a.extents(shared), b.extents(shared));
   if (!common) {
@@ -116,15 +112,16 @@ Labelled contract(Labelled a, Labelled b, const Labels& needed) {
     Shape shape = x.value.shape();
     for (size_t i = 0; i < shared.size(); ++i) shape[x.axes(shared)[i]] = (*common)[i];
     x.value = broadcast_to(x.value, shape);
-    return reshape(x.keeping(joined(joined(batch, first), second)).value,
-                   joined(x.extents(batch),
-                          {element_count(x.extents(first)), element_count(x.extents(second))}));
+    return reshape(x.keeping(joined({batch, first, second})).value,
+                   joined({x.extents(batch),
+                           {element_count(x.extents(first)), element_count(x.extents(second))}}));
   };
   const Value left = as_matrices(a, rows, summed);
   const Value right = as_matrices(b, summed, columns);
-  const Labels labels = joined(batch, rows);
+  const Labels labels = joined({batch, rows});
   const Value product = summed.empty() ? left * right : matmul(left, right);
-  return {reshape(product, joined(a.extents(labels), b.extents(columns))), joined(labels, columns)};
+  return {reshape(product, joined({a.extents(labels), b.extents(columns)})),
+          joined({labels, columns})};
 }
 
 /// Without an arrow: the ellipsis, and then the letters that are there once, in order.
@@ -152,7 +149,7 @@ Value einsum(const Call& call, const Values& operands) {
     call.require("equation", rank_of(labels) == operands[i].rank(),
                  text("a letter for each axis of input ", i, ", of shape ", operands[i].shape()));
     terms.push_back(without_repeats(widen(operands[i]), labels));
-    all = joined(all, labels);
+    all = joined({all, labels});
     widest = std::max(widest, spare);
   }
   const Labels output = labels_of(equation.output.value_or(implied_output(equation)), widest);
@@ -164,7 +161,7 @@ Value einsum(const Call& call, const Values& operands) {
   for (size_t i = 1; i < terms.size(); ++i) {
     Labels needed = output;
     for (size_t later = i + 1; later < terms.size(); ++later)
-      needed = joined(needed, terms[later].labels);
+      needed = joined({needed, terms[later].labels});
     product = contract(product, terms[i], needed);
   }
   return cast(product.keeping(output).value, operands[0].dtype());

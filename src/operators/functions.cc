@@ -51,8 +51,6 @@ Value toward_zero(Value x) {
   return select(less(x, 0), pointwise(Op::ceil, {x}), pointwise(Op::floor, {x}));
 }
 
-Value rsqrt(Value x) { return 1 / pointwise(Op::sqrt, {x}); }
-
 /// From 40 on it rounds to 1, even in float64, so nothing need overflow.
 Value sigmoid(Value x) {
   const Value power = pointwise(Op::exp, {minimum(x, 40)});

@@ -3,12 +3,12 @@
 #include <array>
 
 #include "operators/update_rules.h"
+#include "primitives/special.h"
 
 namespace porcini {
 namespace {
 
-Value root(Value x) { return pointwise(Op::sqrt, {x}); }
-Value root_mean_square(Value x) { return root(nn::total(x * x) / x.size()); }
+Value root_mean_square(Value x) { return sqrt(nn::total(x * x) / x.size()); }
 
 /// The parameters `names`, all of one kind, and then the `rest`.
 std::vector<Parameter> taking(Takes takes, std::initializer_list<std::string_view> names,
@@ -22,10 +22,10 @@ std::vector<Parameter> taking(Takes takes, std::initializer_list<std::string_vie
 Values lars(const Call& call) {
   const Value weight = call.tensor("weight", dtypes::floats);
   const updates::Step step{call, {widen(weight)}, nn::like(call, "gradient", weight)};
-  const Value size = root(step["norm_weight"]);
+  const Value size = sqrt(step["norm_weight"]);
   const Value decay = step["weight_decay"];
   Value trust =
-      step["hyperpara"] * size / (root(step["norm_gradient"]) + decay * size + step["epsilon"]);
+      step["hyperpara"] * size / (sqrt(step["norm_gradient"]) + decay * size + step["epsilon"]);
   if (step.flag("use_clip")) trust = minimum(trust / step["learning_rate"], 1);
   return {cast((step.gradient + decay * step.state[0]) * trust, weight.dtype())};
 }
@@ -40,7 +40,7 @@ Values lamb_direction(const Call& call) {
     return moment / (1 - binary(Op::power, step[decay], step["steps"]));
   };
   const Value direction =
-      unbiased(first, "beta1") / (root(unbiased(second, "beta2")) + step["epsilon"]) +
+      unbiased(first, "beta1") / (sqrt(unbiased(second, "beta2")) + step["epsilon"]) +
       step["decay_flag"] * step["weight_decay"] * nn::like(call, "var", model);
   const Value v = cast(second, call.tensor("v").dtype());
   const Value m = cast(first, model.dtype());
@@ -83,11 +83,11 @@ Values adafactor(const Call& call, bool with_global_norm) {
   };
   Value direction;
   if (const int64_t last = weights.rank() - 1; last < 1) {
-    direction = step.gradient / root(average(4, squares, "beta2"));
+    direction = step.gradient / sqrt(average(4, squares, "beta2"));
   } else {
     const Value rows = average_along(2, last);
     const Value columns = average_along(3, last - 1);
-    direction = step.gradient / (root(rows / nn::mean(rows, {last - 1})) * root(columns));
+    direction = step.gradient / (sqrt(rows / nn::mean(rows, {last - 1})) * sqrt(columns));
   }
   direction = direction / maximum(root_mean_square(direction) / step["clip_threshold"], 1);
   if (step.flag("enable_first_moment")) direction = average(1, direction, "beta1");
@@ -128,7 +128,7 @@ Values clip_gradient_norm(const Call& call) {
                         ? first_axes(x.rank())
                         : call.axes("axis", x.rank());
   const Value limit = nn::single(call, "clip_norm", x);
-  return {x * limit / maximum(root(reduce(Op::add, x * x, axes)), limit)};
+  return {x * limit / maximum(sqrt(reduce(Op::add, x * x, axes)), limit)};
 }
 
 }  // namespace

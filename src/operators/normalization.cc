@@ -2,6 +2,7 @@
 
 #include "operators/families.h"
 #include "operators/images.h"
+#include "primitives/special.h"
 #include "primitives/statistics.h"
 
 namespace porcini {
@@ -9,8 +10,6 @@ namespace {
 
 /// What MindSpore's LayerNormGrad assumes, having no such attribute.
 constexpr double layer_gradient_epsilon = 1e-12;
-
-Value inverse_root(Value x) { return 1 / pointwise(Op::sqrt, {x}); }
 
 Dims axes_from(int64_t first, int64_t rank) {
   Dims axes = first_axes(rank);
@@ -54,7 +53,7 @@ struct Channels {
   }
 
   Value normalized(Value input, const Spread& spread, Value scale, Value bias) const {
-    const Value factor = inverse_root(spread.variance + call.real("epsilon")) * scale;
+    const Value factor = rsqrt(spread.variance + call.real("epsilon")) * scale;
     return cast((widen(input) - spread.mean) * factor + bias, x.dtype());
   }
 
@@ -123,7 +122,7 @@ Values layer_norm(const Call& call, const Values& inputs, double epsilon) {
   }
   const auto [mean, variance] =
       moments(x, axes_from(call.axis("begin_norm_axis", x.rank()), x.rank()));
-  const Value unit = (widen(x) - mean) * inverse_root(variance + epsilon);
+  const Value unit = (widen(x) - mean) * rsqrt(variance + epsilon);
   const Value y = unit * cast(inputs[1], unit.dtype()) + cast(inputs[2], unit.dtype());
   return {cast(y, x.dtype()), cast(mean, x.dtype()), cast(variance, x.dtype())};
 }
@@ -149,7 +148,7 @@ Values layer_norm_second_gradient(const Call& call) {
 Value unit_length(const Call& call, Value x) {
   const Value wide = widen(x);
   const Value squares = reduce(Op::add, wide * wide, call.axes("axis", x.rank()));
-  return cast(wide / pointwise(Op::sqrt, {maximum(squares, call.real("epsilon"))}), x.dtype());
+  return cast(wide / sqrt(maximum(squares, call.real("epsilon"))), x.dtype());
 }
 
 Value local_response(const Call& call, Value x) {

@@ -1,11 +1,11 @@
 #include "operators/update_rules.h"
 
+#include "primitives/special.h"
+
 namespace porcini::updates {
 namespace {
 
 using nn::moving_average;
-
-Value root(Value x) { return pointwise(Op::sqrt, {x}); }
 
 /// A step of `rate` down the gradient, and then the proximal map of the L1 and L2 penalties.
 Value proximal_step(const Step& step, Value rate) {
@@ -33,8 +33,8 @@ Moments next_moments(const Step& step, Value first, Value second) {
 
 /// What Adam subtracts from the weights, with the moments' bias corrected.
 Value adam_descent(const Step& step, Value first, Value second) {
-  const Value rate = step["lr"] * root(1 - step["beta2_power"]) / (1 - step["beta1_power"]);
-  return rate * first / (root(second) + step["epsilon"]);
+  const Value rate = step["lr"] * sqrt(1 - step["beta2_power"]) / (1 - step["beta1_power"]);
+  return rate * first / (sqrt(second) + step["epsilon"]);
 }
 
 /// The descent, and the new moments.
@@ -94,27 +94,27 @@ Values power_sign(const Step& step) {
 Values adagrad(const Step& step, const Term& epsilon) {
   const Value squares =
       step.flag("update_slots") ? step.state[1] + step.gradient * step.gradient : step.state[1];
-  const Value scale = root(squares) + epsilon;
+  const Value scale = sqrt(squares) + epsilon;
   return {step.state[0] - select(equal(scale, 0), 0, step["lr"] * step.gradient / scale), squares};
 }
 
 Values proximal_adagrad(const Step& step) {
   const Value squares = step.state[1] + step.gradient * step.gradient;
-  return {proximal_step(step, step["lr"] / root(squares)), squares};
+  return {proximal_step(step, step["lr"] / sqrt(squares)), squares};
 }
 
 Values adagrad_dual_averaging(const Step& step) {
   const Value sum = step.state[1] + step.gradient;
   const Value squares = step.state[2] + step.gradient * step.gradient;
   const Value count = step["global_step"];
-  const Value divisor = step["l2"] * count * step["lr"] + root(squares);
+  const Value divisor = step["l2"] * count * step["lr"] + sqrt(squares);
   return {-step["lr"] * nn::shrink(sum, step["l1"] * count) / divisor, sum, squares};
 }
 
 Values adadelta(const Step& step) {
   const Value squares = moving_average(step.state[1], step.gradient * step.gradient, step["rho"]);
   const Value change =
-      root((step.state[2] + step["epsilon"]) / (squares + step["epsilon"])) * step.gradient;
+      sqrt((step.state[2] + step["epsilon"]) / (squares + step["epsilon"])) * step.gradient;
   return {step.state[0] - step["lr"] * change, squares,
           moving_average(step.state[2], change * change, step["rho"])};
 }
@@ -129,7 +129,7 @@ Values rmsprop(const Step& step, Value rate, Value decay) {
     variance = maximum(0, squares - next[1] * next[1]);  // Rounding can take it below.
   }
   next.back() =
-      next.back() * step["momentum"] + rate * step.gradient / root(variance + step["epsilon"]);
+      next.back() * step["momentum"] + rate * step.gradient / sqrt(variance + step["epsilon"]);
   next[0] = next[0] - next.back();
   return next;
 }
@@ -161,7 +161,7 @@ Values adam_change(const Step& step) {
 Values adam_weight_decay(const Step& step) {
   const Value weights = step.state[0];
   const auto [first, second] = next_moments(step, step.state[1], step.state[2]);
-  const Value direction = first / (root(second) + step["epsilon"]) + step["decay"] * weights;
+  const Value direction = first / (sqrt(second) + step["epsilon"]) + step["decay"] * weights;
   return {weights - step["lr"] * direction, first, second};
 }
 

@@ -10,8 +10,6 @@ namespace {
 
 constexpr int32_t last_point = std::numeric_limits<int32_t>::max();
 
-Shape area_of(Value image) { return {image.shape().begin() + 2, image.shape().end()}; }
-
 Scalar lowest(DType dtype) {
   if (dtypes::floats.has(dtype)) return -std::numeric_limits<double>::infinity();
   if (!dtypes::signed_integers.has(dtype)) return 0;
@@ -45,17 +43,17 @@ FactorRule MaxPool::factors(const Node& node) const {
 
 Values MaxPool::on_tiles(Graph& graph, const Node& node, const Values& tiles,
                          const Share& share) const {
-  const Shape area = area_of(node.inputs[0]);
-  if (area_of(tiles[0]) == area) return Primitive::on_tiles(graph, node, tiles, share);
+  const Shape area = area_of(node.inputs[0].shape());
+  if (area_of(tiles[0].shape()) == area) return Primitive::on_tiles(graph, node, tiles, share);
   const Halo halo = with_halo(node, share, sliding, 1);
   const Best best = max_pool(halo.entries, halo.sliding);
-  const Tile block{{halo.block.start.begin() + 2, halo.block.start.end()}, area_of(halo.entries)};
+  const Tile block{area_of(halo.block.start), area_of(halo.entries.shape())};
   const Value points = cast(slice(positions(graph, area), Window::of(block)), DType::i32);
   return {best.value, gather(reshape(points, {points.size()}), 0, best.index)};
 }
 
 Gradient MaxPool::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
-  return unpool(flow.dy[0], flow.y[1], area_of(node.inputs[0]));
+  return unpool(flow.dy[0], flow.y[1], area_of(node.inputs[0].shape()));
 }
 
 std::optional<Dims> MaxPool::input_order(size_t /*input*/, const Shape& shape,
@@ -67,7 +65,7 @@ Values MaxPool::define(const Values& inputs) const {
   const Value x = inputs[0];
   const Value entries = windows(x, sliding, lowest(x.dtype()));
   const Value points =
-      windows(cast(positions(x.graph(), area_of(x)), DType::i32), sliding, last_point);
+      windows(cast(positions(x.graph(), area_of(x.shape())), DType::i32), sliding, last_point);
   Dims within = first_axes(entries.rank());
   within.erase(within.begin(), within.begin() + x.rank());
   const Value best = reduce(Op::maximum, entries, within);
@@ -98,7 +96,7 @@ Values Unpool::define(const Values& inputs) const {
 }
 
 Best max_pool(Value x, const Sliding& sliding) {
-  const Shape area = area_of(x);
+  const Shape area = area_of(x.shape());
   const Shape places = sliding.places(area);
   for (size_t axis = 0; axis < area.size(); ++axis) {
     const int64_t last_start = (places[axis] - 1) * sliding.stride[axis] - sliding.before[axis];

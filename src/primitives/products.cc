@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "core/lists.h"
 #include "core/strides.h"
 #include "primitives/movement.h"
 #include "primitives/reductions.h"
@@ -11,14 +12,7 @@
 namespace porcini {
 namespace {
 
-Shape joined(std::initializer_list<Shape> parts) {
-  Shape shape;
-  for (const Shape& part : parts) shape.insert(shape.end(), part.begin(), part.end());
-  return shape;
-}
-
 Shape batch_of(const Shape& matrices) { return {matrices.begin(), matrices.end() - 2}; }
-Shape area_of(const Shape& image) { return {image.begin() + 2, image.end()}; }
 int64_t rows_of(Value x) { return x.shape()[x.rank() - 2]; }
 
 bool is_transposed(Value x) {

@@ -63,18 +63,21 @@ Value with_slope(Value y, Value x, WithSlope::Slope slope) {
   return x.graph().add<WithSlope>({y, x}, std::move(slope)).result();
 }
 
+Value sqrt(Value x) { return pointwise(Op::sqrt, {x}); }
+Value rsqrt(Value x) { return 1 / sqrt(x); }
+
 Value tan(Value x) {
   return with_slope(of(Op::sin, x) / of(Op::cos, x), x, [](Value, Value y) { return 1 + y * y; });
 }
 
 Value asin(Value x) {
-  return with_slope(binary(Op::atan2, x, of(Op::sqrt, one_minus_square(x))), x,
-                    [](Value x, Value) { return 1 / of(Op::sqrt, one_minus_square(x)); });
+  return with_slope(binary(Op::atan2, x, sqrt(one_minus_square(x))), x,
+                    [](Value x, Value) { return 1 / sqrt(one_minus_square(x)); });
 }
 
 Value acos(Value x) {
-  return with_slope(binary(Op::atan2, of(Op::sqrt, one_minus_square(x)), x), x,
-                    [](Value x, Value) { return -1 / of(Op::sqrt, one_minus_square(x)); });
+  return with_slope(binary(Op::atan2, sqrt(one_minus_square(x)), x), x,
+                    [](Value x, Value) { return -1 / sqrt(one_minus_square(x)); });
 }
 
 // It is 2 sinh(x / 2) cosh(x / 2), which neither cancels near zero nor overflows early.
@@ -94,13 +97,13 @@ Value cosh(Value x) {
 
 Value asinh(Value x) {
   const Value size = of(Op::absolute, x);
-  const Value excess = size + x * x / (1 + of(Op::sqrt, 1 + x * x));
+  const Value excess = size + x * x / (1 + sqrt(1 + x * x));
   return with_slope(odd(x, log_of_nearly_twice(size, excess)), x,
-                    [](Value x, Value) { return 1 / of(Op::sqrt, 1 + x * x); });
+                    [](Value x, Value) { return 1 / sqrt(1 + x * x); });
 }
 
 Value acosh(Value x) {
-  const auto root = [](Value x) { return of(Op::sqrt, x - 1) * of(Op::sqrt, x + 1); };
+  const auto root = [](Value x) { return sqrt(x - 1) * sqrt(x + 1); };
   return with_slope(log_of_nearly_twice(x, x - 1 + root(x)), x,
                     [=](Value x, Value) { return 1 / root(x); });
 }
@@ -118,7 +121,7 @@ Value erfinv(Value x) {
   const Value size = of(Op::absolute, x);
   const Value logarithm = of(Op::log1p, -x * x);
   const Value middle = 2 / (pi * fit) + logarithm * 0.5;
-  Value y = of(Op::sqrt, of(Op::sqrt, middle * middle - logarithm / fit) - middle);
+  Value y = sqrt(sqrt(middle * middle - logarithm / fit) - middle);
   for (int i = 0; i < (is_single(x) ? 2 : 3); ++i) {
     const Value miss = select(less(size, 0.5), of(Op::erf, y) - size, 1 - size - of(Op::erfc, y));
     const Value step = miss * slope(x, y);
@@ -154,7 +157,7 @@ Value scaled_bessel_i(int order, Value x) {
     return bessel_integral(order, size) * std::pow(size + 1, order + 0.5L);
   });
   const Value size = of(Op::absolute, x);
-  Value y = polynomial(rest, 1 - 2 * middle / (size + middle)) / of(Op::sqrt, size + 1);
+  Value y = polynomial(rest, 1 - 2 * middle / (size + middle)) / sqrt(size + 1);
   for (int i = 0; i < order; ++i) y = y * select(equal(size, infinity), 1, x / (size + 1));
   return with_slope(y, x, [order](Value x, Value y) {
     const Value above = scaled_bessel_i(order + 1, x);

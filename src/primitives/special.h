@@ -23,6 +23,9 @@ struct WithSlope final : Primitive {
 
 Value with_slope(Value y, Value x, WithSlope::Slope slope);
 
+Value sqrt(Value x);
+/// 1 / sqrt(x).
+Value rsqrt(Value x);
 Value tan(Value x);
 Value asin(Value x);
 Value acos(Value x);

@@ -127,6 +127,8 @@ Value add_overlaps(Value entries, const Sliding& sliding, const Shape& shape) {
   return cast(reshape(sums, shape), entries.dtype());
 }
 
+Dims area_of(const Dims& image) { return {image.begin() + 2, image.end()}; }
+
 Dims channels_last(int64_t rank) {
   Dims order = first_axes(rank);
   std::rotate(order.begin() + 1, order.begin() + 2, order.end());

@@ -66,6 +66,9 @@ Value windows(Value x, const Sliding& sliding, const Term& fill = Scalar(0));
 /// The way back: each element of a tensor of `shape` is the sum of the `entries` that show it.
 Value add_overlaps(Value entries, const Sliding& sliding, const Shape& shape);
 
+/// The entries of (N, C, ...) after the first two.
+Dims area_of(const Dims& image);
+
 /// The axes of (N, C, ...) in the order that keeps each point's channels together.
 Dims channels_last(int64_t rank);
 

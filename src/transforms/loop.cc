@@ -1,5 +1,6 @@
 #include "transforms/loop.h"
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "ir/rewrite.h"
 #include "primitives/pointwise.h"
@@ -8,12 +9,6 @@
 
 namespace porcini {
 namespace {
-
-Values joined(std::initializer_list<Values> parts) {
-  Values values;
-  for (const Values& part : parts) values.insert(values.end(), part.begin(), part.end());
-  return values;
-}
 
 Values part(const Values& values, int64_t from, int64_t count) {
   return {values.begin() + from, values.begin() + from + count};

@@ -11,12 +11,12 @@ from mindspore.nn.layer.activation import Softmax
 from mindspore.nn.transformer._configs import (
     OpParallelConfig,
     default_dpmp_config,
-    is_partitioned,
     pieces,
 )
 from mindspore.nn.transformer._layers import _Dropout, _Linear
 from mindspore.nn.transformer._settings import Settings, require_floats, require_shape
 from mindspore.ops import operations as P  # noqa: N812
+from mindspore.parallel._auto_parallel_context import is_partitioned
 
 # What is taken from the score of a key that is masked.
 PENALTY = 10000.0

@@ -6,6 +6,7 @@ from typing import Any
 from mindspore import context
 from mindspore.nn._hyperparameters import Check
 from mindspore.nn.transformer._settings import Settings
+from mindspore.parallel._auto_parallel_context import is_partitioned
 
 # Settings that write through to the parallel context, with their names there.
 _IN_CONTEXT = {"pipeline_stage": "pipeline_stages", "optimizer_shard": "enable_parallel_optimizer"}
@@ -101,11 +102,6 @@ default_moe_config = MoEConfig()
 # It reads its class's defaults, since the constructor would write to the parallel context.
 default_transformer_config = object.__new__(TransformerOpParallelConfig)
 default_transformer_config.recompute = False
-
-
-def is_partitioned() -> bool:
-    mode = context.get_auto_parallel_context("parallel_mode")
-    return mode in (context.ParallelMode.SEMI_AUTO_PARALLEL, context.ParallelMode.AUTO_PARALLEL)
 
 
 def pieces(given: Settings, kind: type[OpParallelConfig] = OpParallelConfig) -> tuple[int, int]:
