@@ -2,36 +2,37 @@
 
 import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from mindspore import (
-    amp,
-    common,
-    communication,
-    context,
-    log,
-    nn,
-    ops,
-    parallel,
-    profiler,
-    train,
+    amp as amp,
+    common as common,
+    communication as communication,
+    context as context,
+    log as log,
+    nn as nn,
+    ops as ops,
+    parallel as parallel,
+    profiler as profiler,
+    train as train,
 )
 from mindspore.common import *
-from mindspore.common.dtype import tensor
-from mindspore.context import (
-    GRAPH_MODE,
-    PYNATIVE_MODE,
-    ParallelMode,
-    get_auto_parallel_context,
-    get_context,
-    reset_auto_parallel_context,
-    set_auto_parallel_context,
-    set_context,
-    set_ps_context,
+from mindspore.common.dtype import tensor as tensor
+from mindspore.context import *
+from mindspore.context import set_ps_context as set_ps_context
+from mindspore.ops import (
+    grad as grad,
+    jvp as jvp,
+    value_and_grad as value_and_grad,
+    vjp as vjp,
+    vmap as vmap,
 )
-from mindspore.ops import grad, jvp, value_and_grad, vjp, vmap
-from mindspore.parallel import get_algo_parameters, reset_algo_parameters, set_algo_parameters
-from mindspore.profiler import Profiler
+from mindspore.parallel import *
+from mindspore.profiler import Profiler as Profiler
 from mindspore.train import *
+
+if TYPE_CHECKING:
+    from mindspore import dataset as dataset, mindrecord as mindrecord, numpy as numpy
 
 __version__ = "1.7.0"
 

@@ -8,7 +8,7 @@ from mindspore.common._compiler import Call
 from mindspore.parallel import _sharded
 from porcini import _core
 from porcini._explanation import Explanation, Table
-from porcini._nan import check_nan as check_nan  # noqa: PLC0414
+from porcini._nan import check_nan as check_nan
 
 
 class Choice(NamedTuple):

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from mindspore import context
 from mindspore.communication._world import (
     HCCL_WORLD_COMM_GROUP,
-    NCCL_WORLD_COMM_GROUP,  # noqa: F401
     Backend,
     GlobalComm,
     Ranks,
     world,
 )
+from mindspore.communication._world import NCCL_WORLD_COMM_GROUP as NCCL_WORLD_COMM_GROUP
 from mindspore.parallel._auto_parallel_context import assume_job
 from porcini import _caller, _core, _devices, _faults, _launch
 

@@ -2,11 +2,14 @@
 
 import importlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mindspore.dataset import engine, text, transforms
+from mindspore.dataset import engine, text as text, transforms as transforms
 from mindspore.dataset.core import config
 from mindspore.dataset.engine import *
+
+if TYPE_CHECKING:
+    from mindspore.dataset import vision as vision
 
 sys.modules[f"{__name__}.config"] = config
 

@@ -2,8 +2,12 @@
 
 from mindspore._unimplemented import also_as_submodules, unimplemented_names
 from mindspore.mindrecord._errors import *
-from mindspore.mindrecord.filereader import FileReader
-from mindspore.mindrecord.filewriter import FAILED, SUCCESS, FileWriter
+from mindspore.mindrecord.filereader import FileReader as FileReader
+from mindspore.mindrecord.filewriter import (
+    FAILED as FAILED,
+    SUCCESS as SUCCESS,
+    FileWriter as FileWriter,
+)
 
 also_as_submodules(__name__, "common common.exceptions shardutils")
 __getattr__ = unimplemented_names(

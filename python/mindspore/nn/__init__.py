@@ -1,7 +1,7 @@
 """The parts that networks are built from."""
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mindspore._unimplemented import unimplemented_names
 from mindspore.nn import (
@@ -25,6 +25,9 @@ from mindspore.nn.metrics import *
 from mindspore.nn.optim import *
 from mindspore.nn.transformer import *
 from mindspore.nn.wrap import *
+
+if TYPE_CHECKING:
+    from mindspore.nn import probability as probability
 
 __all__ = ["Cell", "GraphCell", "Jvp", "Vjp"]
 __all__ += dynamic_lr.__all__

@@ -4,7 +4,8 @@ Python's ints and floats become int32 and float32, and no result is wider than i
 """
 
 from mindspore.common import dtype as _dtype
-from mindspore.numpy._padding import pad
+from mindspore.numpy._operands import asarray as asarray
+from mindspore.numpy._padding import pad as pad
 from mindspore.numpy.array_creations import *
 from mindspore.numpy.array_ops import *
 from mindspore.numpy.dtypes import *

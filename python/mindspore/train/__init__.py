@@ -1,7 +1,13 @@
 """Training and evaluating a network, and saving what it has learnt."""
 
 from mindspore.nn.metrics import *
-from mindspore.train import amp, callback, serialization, summary, train_thor
+from mindspore.train import (
+    amp as amp,
+    callback,
+    serialization,
+    summary as summary,
+    train_thor as train_thor,
+)
 from mindspore.train.amp import build_train_network
 from mindspore.train.callback import *
 from mindspore.train.dataset_helper import DatasetHelper, connect_network_with_dataset

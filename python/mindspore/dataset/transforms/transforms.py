@@ -3,7 +3,7 @@
 from mindspore.dataset._checks import Check
 from mindspore.dataset._rows import Array
 from mindspore.dataset.transforms import c_transforms
-from mindspore.dataset.transforms._compose import RandomOrder  # noqa: F401
+from mindspore.dataset.transforms._compose import RandomOrder as RandomOrder
 from mindspore.dataset.transforms.c_transforms import *  # noqa: F403
 
 __getattr__ = c_transforms.__getattr__

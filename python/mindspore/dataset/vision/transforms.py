@@ -11,20 +11,16 @@ from mindspore.dataset._rows import Array
 from mindspore.dataset.transforms._base import ValueTransform
 from mindspore.dataset.vision import c_transforms, py_transforms
 from mindspore.dataset.vision._image import COLOUR_RANK
-from mindspore.dataset.vision.c_transforms import (  # noqa: F401
-    HWC2CHW,
-    Crop,
-    MixUpBatch,
-    RandomCropDecodeResize,
-    Rescale,
-)
-from mindspore.dataset.vision.py_transforms import (  # noqa: F401
-    Grayscale,
-    RandomGrayscale,
-    ToPIL,
-    ToTensor,
-    ToType,
-)
+from mindspore.dataset.vision.c_transforms import HWC2CHW as HWC2CHW
+from mindspore.dataset.vision.c_transforms import Crop as Crop
+from mindspore.dataset.vision.c_transforms import MixUpBatch as MixUpBatch
+from mindspore.dataset.vision.c_transforms import RandomCropDecodeResize as RandomCropDecodeResize
+from mindspore.dataset.vision.c_transforms import Rescale as Rescale
+from mindspore.dataset.vision.py_transforms import Grayscale as Grayscale
+from mindspore.dataset.vision.py_transforms import RandomGrayscale as RandomGrayscale
+from mindspore.dataset.vision.py_transforms import ToPIL as ToPIL
+from mindspore.dataset.vision.py_transforms import ToTensor as ToTensor
+from mindspore.dataset.vision.py_transforms import ToType as ToType
 
 __getattr__ = unimplemented_names(
     __name__,

@@ -1,3 +1,3 @@
 """Distributions, and the maps that turn one into another."""
 
-from mindspore.nn.probability import bijector, distribution
+from mindspore.nn.probability import bijector as bijector, distribution as distribution

@@ -4,8 +4,10 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from mindspore.ops.composite._gradients import GradOperation  # noqa: F401
-from mindspore.ops.composite._maps import HyperMap, Map, MultitypeFuncGraph  # noqa: F401
+from mindspore.ops.composite._gradients import GradOperation as GradOperation
+from mindspore.ops.composite._maps import HyperMap as HyperMap
+from mindspore.ops.composite._maps import Map as Map
+from mindspore.ops.composite._maps import MultitypeFuncGraph as MultitypeFuncGraph
 
 
 def add_flags(fn: Any = None, **flags: bool) -> Any:

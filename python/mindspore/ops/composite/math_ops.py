@@ -4,7 +4,8 @@ from typing import Any
 
 from mindspore.common import dtype as mstype
 from mindspore.common._checks import Axes, axes_of, axis_of, require, require_tensors, require_type
-from mindspore.common._methods.products import contract, matmul  # noqa: F401
+from mindspore.common._methods.products import contract
+from mindspore.common._methods.products import matmul as matmul
 from mindspore.common._operators import apply
 from mindspore.common.tensor import Tensor
 

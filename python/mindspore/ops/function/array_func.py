@@ -6,15 +6,18 @@ import numpy as np
 
 from mindspore.common import dtype as mstype
 from mindspore.common._checks import axes_of, axis_of, integer, require, require_type
-from mindspore.common._methods.pointwise import fill as fills  # noqa: F401
-from mindspore.common._methods.pointwise import masked_fill  # noqa: F401
-from mindspore.common._methods.selection import narrow, slice_along  # noqa: F401
-from mindspore.common._methods.shapes import along, broadcast_to  # noqa: F401
+from mindspore.common._methods.pointwise import fill as _fills
+from mindspore.common._methods.pointwise import masked_fill as masked_fill
+from mindspore.common._methods.selection import narrow as narrow
+from mindspore.common._methods.selection import slice_along
+from mindspore.common._methods.shapes import along
+from mindspore.common._methods.shapes import broadcast_to as broadcast_to
 from mindspore.common.tensor import Tensor
 from mindspore.ops import operations as P  # noqa: N812
 from mindspore.ops.function._forwarding import configured, function_of
 
 fill = P.Fill()
+fills = _fills
 zeros = P.Zeros()
 ones = P.Ones()
 zeros_like = P.ZerosLike()
