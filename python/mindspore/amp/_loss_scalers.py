@@ -36,6 +36,8 @@ class LossScaler(abc.ABC):
 
 
 class StaticLossScaler(LossScaler):
+    """Always scales by `scale_value`."""
+
     def __init__(self, scale_value: float) -> None:
         require_type(type(self).__name__, int | float, "a number", scale_value=scale_value)
         require(type(self).__name__, scale_value >= 1, "1 or more", scale_value=scale_value)

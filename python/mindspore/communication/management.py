@@ -114,6 +114,7 @@ def get_rank(group: str = _WORLD) -> int:
 
 
 def get_group_size(group: str = _WORLD) -> int:
+    """How many ranks the group has."""
     return len(_members("get_group_size", group))
 
 
@@ -123,10 +124,12 @@ def get_local_rank(group: str = _WORLD) -> int:
 
 
 def get_local_rank_size(group: str = _WORLD) -> int:
+    """How many of the group's ranks are on this host."""
     return len(_on_this_host(_members("get_local_rank_size", group)))
 
 
 def get_world_rank_from_group_rank(group: str, group_rank_id: int) -> int:
+    """The rank at that position in the group."""
     subject = "get_world_rank_from_group_rank"
     members = _members(subject, group)
     _check_rank(subject, "group_rank_id", group_rank_id, range(len(members)))
@@ -134,6 +137,7 @@ def get_world_rank_from_group_rank(group: str, group_rank_id: int) -> int:
 
 
 def get_group_rank_from_world_rank(world_rank_id: int, group: str) -> int:
+    """That rank's position in the group."""
     subject = "get_group_rank_from_world_rank"
     members = _members(subject, group)
     _check_rank(subject, "world_rank_id", world_rank_id, members)
@@ -160,6 +164,7 @@ def create_group(group: str, rank_ids: Sequence[int]) -> None:
 
 
 def destroy_group(group: str) -> None:
+    """Forgets a group that `create_group` made."""
     _members("destroy_group", group)
     if world.is_whole(group):
         raise ValueError(f"destroy_group: 'group' is {group!r}; expected one of create_group's.")

@@ -1,5 +1,6 @@
 """From what the functions are given to tensors."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -58,7 +59,9 @@ def _method(method: Callable[..., Any]) -> Callable[..., Tensor]:
             kwargs["dtype"] = _dtype(kwargs["dtype"])
         return method(asarray(a), *args, **kwargs)
 
-    function.__doc__ = method.__doc__
+    this, *others = inspect.signature(method).parameters.values()
+    signature = inspect.Signature([this.replace(name="a", annotation=Any), *others])
+    vars(function)["__signature__"], function.__doc__ = signature, method.__doc__
     return function
 
 

@@ -62,42 +62,52 @@ def set_num_parallel_workers(num: int) -> None:
 
 
 def set_auto_num_workers(enable: bool) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"auto_num_workers": enable})
 
 
 def set_auto_offload(offload: bool) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"auto_offload": offload})
 
 
 def set_autotune_interval(interval: int) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"autotune_interval": interval})
 
 
 def set_callback_timeout(timeout: int) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"callback_timeout": timeout})
 
 
 def set_enable_autotune(enable: bool, filepath_prefix: str | None = None) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"enable_autotune": enable})
 
 
 def set_enable_shared_mem(enable: bool) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"enable_shared_mem": enable})
 
 
 def set_enable_watchdog(enable: bool) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"enable_watchdog": enable})
 
 
 def set_monitor_sampling_interval(interval: int) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"monitor_sampling_interval": interval})
 
 
 def set_multiprocessing_timeout_interval(interval: int) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"multiprocessing_timeout_interval": interval})
 
 
 def set_numa_enable(numa_enable: bool) -> None:
+    """It tunes MindSpore's engine, and has no effect here."""
     _options.update({"numa_enable": numa_enable})
 
 

@@ -101,6 +101,8 @@ class IterSampler(BuiltinSampler):
 
 
 class SequentialSampler(BuiltinSampler):
+    """The rows in order, from `start_index`."""
+
     def __init__(self, start_index: int | None = None, num_samples: int | None = None) -> None:
         super().__init__(num_samples)
         self.start_index = Check(self).count("start_index", start_index) or 0
@@ -110,6 +112,8 @@ class SequentialSampler(BuiltinSampler):
 
 
 class RandomSampler(BuiltinSampler):
+    """The rows in a random order. With `replacement`, a row may come again."""
+
     def __init__(self, replacement: bool = False, num_samples: int | None = None) -> None:
         super().__init__(num_samples)
         self.replacement = Check(self).instance("replacement", replacement, bool)

@@ -68,6 +68,8 @@ class Lookup(_TextTransform):
 
 
 class ToNumber(_TextTransform):
+    """Reads each string as a number of `data_type`."""
+
     def __init__(self, data_type: Any) -> None:
         self.data_type = np.dtype(mstype._checked("ToNumber", data_type).numpy)
         if self.data_type.kind not in "iuf":
@@ -105,6 +107,8 @@ class CaseFold(_TextTransform):
 
 
 class NormalizeUTF8(_TextTransform):
+    """Brings each string to one of Unicode's normal forms."""
+
     def __init__(self, normalize_form: NormalizeForm = NormalizeForm.NFKC) -> None:
         self.form = Check(self).instance("normalize_form", normalize_form, NormalizeForm)
 
@@ -159,11 +163,15 @@ class _Tokenizer(_TextTransform):
 
 
 class UnicodeCharTokenizer(_Tokenizer):
+    """Makes a token of each character."""
+
     def _tokens(self, text: str) -> Iterator[_Token]:
         return _matches(".", text)
 
 
 class WhitespaceTokenizer(_Tokenizer):
+    """Splits a string at white space."""
+
     def _tokens(self, text: str) -> Iterator[_Token]:
         return _matches(r"\S+", text)
 

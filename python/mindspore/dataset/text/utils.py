@@ -17,10 +17,12 @@ _check = Check("Vocab")
 
 
 def to_str(array: Array, encoding: str = "utf8") -> Array:
+    """Decodes an array of bytes."""
     return np.char.decode(Check("to_str").instance("array", array, np.ndarray), encoding)
 
 
 def to_bytes(array: Array, encoding: str = "utf8") -> Array:
+    """Encodes an array of strings."""
     return np.char.encode(Check("to_bytes").instance("array", array, np.ndarray), encoding)
 
 

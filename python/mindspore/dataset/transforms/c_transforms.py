@@ -31,6 +31,8 @@ __getattr__ = unimplemented_names(__name__, "Plugin Unique")
 
 
 class TypeCast(StackTransform):
+    """Casts to `data_type`."""
+
     def __init__(self, data_type: Any) -> None:
         self.data_type = mstype._checked(type(self).__name__, data_type).numpy
 

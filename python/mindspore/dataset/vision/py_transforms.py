@@ -87,6 +87,8 @@ class ToTensor(StackTransform):
 
 
 class ToType(TypeCast):
+    """Casts an array to `output_type`."""
+
     def __init__(self, output_type: Any) -> None:
         super().__init__(output_type)
 
@@ -129,6 +131,8 @@ class Resize(_PillowTransform):
 
 
 class CenterCrop(_PillowTransform):
+    """The middle of the image."""
+
     def __init__(self, size: Size) -> None:
         self.size = ImageCheck(self).size(size)
 
@@ -150,11 +154,15 @@ class RandomResizedCrop(_PillowTransform, c_transforms.RandomResizedCrop):
 
 
 class RandomHorizontalFlip(_PillowTransform, c_transforms.RandomHorizontalFlip):
+    """Swaps left and right, with probability `prob`."""
+
     def _apply(self, image: Any) -> Any:
         return image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if self._flips() else image
 
 
 class RandomVerticalFlip(_PillowTransform, c_transforms.RandomVerticalFlip):
+    """Swaps top and bottom, with probability `prob`."""
+
     def _apply(self, image: Any) -> Any:
         return image.transpose(Image.Transpose.FLIP_TOP_BOTTOM) if self._flips() else image
 
@@ -184,6 +192,8 @@ class RandomColorAdjust(_PillowTransform, c_transforms.RandomColorAdjust):
 
 
 class Grayscale(_PillowTransform):
+    """The image in grey, in one channel or in three equal ones."""
+
     def __init__(self, num_output_channels: int = 1) -> None:
         self.channels = ImageCheck(self).choice(
             "num_output_channels", num_output_channels, (1, RGB)

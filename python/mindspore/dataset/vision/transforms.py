@@ -37,6 +37,9 @@ class _Either(ValueTransform):
     inputs alone.
     """
 
+    def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or "That of `c_transforms`, or `py_transforms` for Pillow images."
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         name = type(self).__name__
         self._for_arrays, self._for_images = (
@@ -162,4 +165,5 @@ def get_image_size(image: Any) -> list[int]:
 
 
 def get_image_num_channels(image: Any) -> int:
+    """Of an image (H, W, C), or 1 for one (H, W)."""
     return (*np.shape(image), 1)[2]

@@ -39,24 +39,36 @@ class _WithIndices(_AdaptivePool):
 
 
 class AdaptiveAvgPool1d(_AdaptivePool):
+    """Means over windows that bring the last axis to `output_size`."""
+
     _pool = ops.adaptive_avg_pool1d
 
 
 class AdaptiveAvgPool2d(_AdaptivePool):
+    """Means over windows that bring the last two axes to `output_size`."""
+
     _pool = ops.adaptive_avg_pool2d
 
 
 class AdaptiveAvgPool3d(_AdaptivePool):
+    """Means over windows that bring the last three axes to `output_size`."""
+
     _pool = ops.adaptive_avg_pool3d
 
 
 class AdaptiveMaxPool1d(_AdaptivePool):
+    """Maxima over windows that bring the last axis to `output_size`."""
+
     _pool = ops.adaptive_max_pool1d
 
 
 class AdaptiveMaxPool2d(_WithIndices):
+    """Maxima over windows that bring the last two axes to `output_size`."""
+
     _pool = ops.adaptive_max_pool2d
 
 
 class AdaptiveMaxPool3d(_WithIndices):
+    """Maxima over windows that bring the last three axes to `output_size`."""
+
     _pool = ops.adaptive_max_pool3d

@@ -131,6 +131,8 @@ class Unflatten(Layer):
 
 
 class Identity(Layer):
+    """Returns its input."""
+
     def construct(self, x: Any) -> Any:
         return x
 

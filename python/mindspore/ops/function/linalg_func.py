@@ -32,14 +32,17 @@ def mv(mat: Tensor, vec: Tensor) -> Tensor:
 
 
 def addmv(x: Tensor, mat: Tensor, vec: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    """`beta * x + alpha * mv(mat, vec)`."""
     return beta * x + alpha * mv(mat, vec)
 
 
 def addr(x: Tensor, vec1: Tensor, vec2: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    """`beta * x + alpha * outer(vec1, vec2)`."""
     return beta * x + alpha * outer(vec1, vec2)
 
 
 def baddbmm(x: Tensor, batch1: Tensor, batch2: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    """`beta * x + alpha * matmul(batch1, batch2)`."""
     return beta * x + alpha * matmul(batch1, batch2)
 
 

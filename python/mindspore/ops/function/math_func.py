@@ -102,10 +102,12 @@ def cummax(x: Tensor, axis: int) -> tuple[Tensor, ...]:
 
 
 def amax(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    """The greatest elements along `axis`, without their indices."""
     return x.max(axis, keep_dims)
 
 
 def amin(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    """The least elements along `axis`, without their indices."""
     return x.min(axis, keep_dims)
 
 
@@ -145,6 +147,7 @@ def exp2(x: Tensor) -> Tensor:
 
 
 def ldexp(x: Tensor, other: Tensor) -> Tensor:
+    """`x * 2**other`."""
     return x * exp2(other)
 
 
@@ -170,6 +173,7 @@ def logaddexp(x1: Tensor, x2: Tensor) -> Tensor:
 
 
 def logaddexp2(x1: Tensor, x2: Tensor) -> Tensor:
+    """log2(2**x1 + 2**x2), without overflow."""
     return logaddexp(x1 * math.log(2), x2 * math.log(2)) / math.log(2)
 
 

@@ -33,10 +33,12 @@ def _adaptive_means(subject: str, x: Tensor, output_size: Any, rank: int) -> Ten
 
 
 def adaptive_avg_pool1d(input_x: Tensor, output_size: int) -> Tensor:
+    """Means over windows that bring the last axis to `output_size`."""
     return _adaptive_means("adaptive_avg_pool1d", input_x, output_size, 1)
 
 
 def adaptive_avg_pool3d(input_x: Tensor, output_size: Any) -> Tensor:
+    """Means over windows that bring the last three axes to `output_size`."""
     return _adaptive_means("adaptive_avg_pool3d", input_x, output_size, 3)
 
 
@@ -65,6 +67,7 @@ def _adaptive_maxima(subject: str, x: Tensor, size: Any, rank: int, return_indic
 
 
 def adaptive_max_pool1d(input_x: Tensor, output_size: int) -> Any:
+    """Maxima over windows that bring the last axis to `output_size`."""
     return _adaptive_maxima("adaptive_max_pool1d", input_x, output_size, 1, False)
 
 

@@ -16,10 +16,12 @@ def _extents(shape: Any) -> tuple[int, ...]:
 
 
 def standard_normal(shape: Sequence[int], seed: int = 0, seed2: int = 0) -> Tensor:
+    """Draws from the normal distribution with mean 0 and deviation 1."""
     return _draw("StandardNormal", seed2 or seed, shape)
 
 
 def standard_laplace(shape: Sequence[int], seed: int = 0, seed2: int = 0) -> Tensor:
+    """Draws from the Laplace distribution with mean 0 and scale 1."""
     return _draw("StandardLaplace", seed2 or seed, shape)
 
 
