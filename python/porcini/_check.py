@@ -32,7 +32,7 @@ def _exports(name: str) -> list[str]:
     return getattr(module, "__all__", public)
 
 
-def _only_refuses(thing: Any) -> bool:
+def only_refuses(thing: Any) -> bool:
     """Whether it is a function, or a class's constructor, that can only say "not implemented"."""
     function = thing.__init__ if inspect.isclass(thing) else thing
     if not inspect.isfunction(function) or "NotImplementedError" not in function.__code__.co_names:
@@ -58,7 +58,7 @@ def _lack(name: str, module: str) -> tuple[str, str] | None:
             if found is None:
                 return path, _MISSING
         # A method that only refuses is one for a subclass to define.
-        if isinstance(owner, ModuleType) and _only_refuses(found):
+        if isinstance(owner, ModuleType) and only_refuses(found):
             return path, _REFUSED
     return None
 

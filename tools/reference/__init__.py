@@ -1,0 +1,1 @@
+"""The pages of the reference. `tools/write_reference.py` writes them."""
