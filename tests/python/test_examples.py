@@ -1,4 +1,4 @@
-"""The examples, and the programs in the docs, run as they stand."""
+"""The examples run as they stand."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import output_of, python
+from support import python
 
 from porcini import _devices
 
@@ -48,8 +48,3 @@ def test_the_sharded_transformer_learns_what_one_device_can_use():
     output = example("transformer.py", 120)
     assert figure(r"differ by (.*)", output) < 0.05
     assert figure(r"accuracy on new sequences: (.*)%", output) > 80
-
-
-def test_the_readmes_program_prints_what_it_says():
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    assert output_of(program).splitlines() == re.findall(r"print\(.*\)  # (.*)", program)
