@@ -41,8 +41,7 @@ __all__ += wrap.__all__
 
 _unimplemented = unimplemented_names(
     __name__,
-    """AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell Conv2dThor DenseThor EmbeddingLookupThor
-    EmbeddingThor thor ActQuant Conv2dBnFoldQuant
+    """AdaSumByDeltaWeightWrapCell AdaSumByGradWrapCell ActQuant Conv2dBnFoldQuant
     Conv2dBnFoldQuantOneConv Conv2dBnWithoutFoldQuant Conv2dQuant DenseQuant
     FakeQuantWithMinMaxObserver MulQuant TensorAddQuant TensorArray""",
 )

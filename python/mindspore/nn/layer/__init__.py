@@ -37,7 +37,11 @@ from mindspore.nn.layer.rnns import *
 from mindspore.nn.layer.synchronized import *
 from mindspore.nn.layer.timedistributed import *
 
-__all__: list[str] = []
+# `nn.thor` measures the ordinary layers.
+Conv2dThor, DenseThor = conv.Conv2d, basic.Dense
+EmbeddingThor, EmbeddingLookupThor = embedding.Embedding, embedding.EmbeddingLookup
+
+__all__ = ["Conv2dThor", "DenseThor", "EmbeddingLookupThor", "EmbeddingThor"]
 __all__ += activation.__all__
 __all__ += adaptive.__all__
 __all__ += basic.__all__

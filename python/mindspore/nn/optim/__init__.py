@@ -1,6 +1,5 @@
 """The optimizers."""
 
-from mindspore._unimplemented import unimplemented_names
 from mindspore.nn.optim.ada_grad import Adagrad
 from mindspore.nn.optim.adadelta import Adadelta
 from mindspore.nn.optim.adafactor import AdaFactor
@@ -17,6 +16,7 @@ from mindspore.nn.optim.proximal_ada_grad import ProximalAdagrad
 from mindspore.nn.optim.rmsprop import RMSProp
 from mindspore.nn.optim.rprop import Rprop
 from mindspore.nn.optim.sgd import SGD
+from mindspore.nn.optim.thor import thor
 
 __all__ = [
     "ASGD",
@@ -37,5 +37,5 @@ __all__ = [
     "ProximalAdagrad",
     "RMSProp",
     "Rprop",
+    "thor",
 ]
-__getattr__ = unimplemented_names(__name__, "thor")
