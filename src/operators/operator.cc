@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/error.h"
 #include "operators/call.h"
@@ -57,12 +58,37 @@ constexpr std::array<Kind, 13> kinds{{
     {Takes::subscript, "a subscript", "tuple[object, ...]", holds<Sequence>},
 }};
 
-void check_all(const std::vector<Parameter>& parameters, const Sequence& arguments) {
+bool accepts(const Parameter& parameter, const Argument& argument) {
+  return std::ranges::any_of(kinds, [&](const Kind& kind) {
+    return includes(parameter.takes, kind.takes) && kind.matches(argument);
+  });
+}
+
+/// In MindSpore's graphs one int over another is an int, so programs put such quotients in shapes.
+Argument with_whole_floats_as_ints(Argument argument) {
+  constexpr double exact_below = 0x1p53;
+  if (auto* items = std::get_if<Sequence>(&argument)) {
+    for (Argument& item : *items) {
+      const auto* real = item.as<double>();
+      const bool is_whole = real && std::trunc(*real) == *real && std::abs(*real) < exact_below;
+      item = is_whole ? Argument(static_cast<int64_t>(*real)) : with_whole_floats_as_ints(item);
+    }
+  }
+  return argument;
+}
+
+Sequence checked(const std::vector<Parameter>& parameters, Sequence arguments) {
   if (arguments.size() != parameters.size()) {
     fail(ErrorKind::type, "got ", arguments.size(), " arguments; expected ", parameters.size(),
          '.');
   }
-  for (size_t i = 0; i < parameters.size(); ++i) parameters[i].check(arguments[i]);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (accepts(parameters[i], arguments[i])) continue;
+    Argument whole = with_whole_floats_as_ints(arguments[i]);
+    if (accepts(parameters[i], whole)) arguments[i] = std::move(whole);
+    parameters[i].check(arguments[i]);
+  }
+  return arguments;
 }
 
 void name_operands(const Argument& argument, const std::string& name,
@@ -78,11 +104,10 @@ void name_operands(const Argument& argument, const std::string& name,
 }  // namespace
 
 void Parameter::check(const Argument& argument) const {
+  if (accepts(*this, argument)) return;
   std::vector<std::string> expected;
   for (const Kind& kind : kinds) {
-    if (!includes(takes, kind.takes)) continue;
-    if (kind.matches(argument)) return;
-    expected.emplace_back(kind.wording);
+    if (includes(takes, kind.takes)) expected.emplace_back(kind.wording);
   }
   fail(ErrorKind::type, '\'', name, "' is ", argument, "; expected ", alternatives(expected), '.');
 }
@@ -98,7 +123,7 @@ std::string Parameter::annotation() const {
 OperatorInstance::OperatorInstance(const Operator& definition, Sequence attributes)
     : definition_(&definition), attributes_(std::move(attributes)), name_(definition.name) {
   blaming(definition.name, [&] {
-    check_all(definition.attributes, attributes_);
+    attributes_ = checked(definition.attributes, std::move(attributes_));
     Graph nothing;
     const Call call(*this, nothing, {}, {});
     if (definition.validate) definition.validate(call);
@@ -115,8 +140,8 @@ OperatorInstance::OperatorInstance(const Operator& definition, Sequence attribut
 Values OperatorInstance::apply(Graph& graph, const Sequence& inputs, const Values& operands) const {
   return blaming(name_, [&] {
     if (derived_body_) return derived_body_(operands);
-    check_all(definition_->inputs, inputs);
-    const Call call(*this, graph, inputs, operands);
+    const Sequence arguments = checked(definition_->inputs, inputs);
+    const Call call(*this, graph, arguments, operands);
     Values values = definition_->body(call);
     auto value = values.end() - std::ssize(assigned_);
     for (const size_t input : assigned_) {

@@ -64,6 +64,8 @@ WRONG_CALLS = [
     (ValueError, ops.Reshape(), [X, (-2, -3)], "(-2, -3)"),
     (ValueError, ops.Reshape(), [X, (1 << 62, 4, -1)], "overflows"),
     (TypeError, ops.Reshape(), [X, ramp(2)], "a Tensor"),
+    (TypeError, ops.Reshape(), [X, (1.5, 4)], "float 1.5"),
+    (TypeError, ops.Reshape(), [X, (1e300, 4)], "'input_shape'"),
     (ValueError, ops.Transpose(), [X, (0,)], "(0,)"),
     (ValueError, ops.Squeeze(0), [X], "(2, 3)"),
     (ValueError, ops.BroadcastTo((3, 3)), [X], "(2, 3)"),

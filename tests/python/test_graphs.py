@@ -206,6 +206,11 @@ def test_an_integer_tensor_may_stand_for_a_shape_or_an_axis():
     assert_same(tuple(results), (f32([2, 10, 18]),) * 2)
 
 
+def test_a_whole_quotient_may_stand_in_a_shape():
+    halves = ms_function(lambda x: ops.Reshape()(x, (2, len(x) / 2)))
+    assert_same(halves(Tensor(ramp(6))), ramp(6).reshape(2, 3))
+
+
 def test_a_function_that_needs_a_traced_float_runs_eagerly_with_one_warning():
     calls = Parameter(0)
 
