@@ -1,8 +1,10 @@
 """The few names that programs take from MindSpore's own extension module."""
 
+from mindspore._unimplemented import unimplemented_names
 from mindspore.common.tensor import Tensor
 
 __all__ = ["Tensor", "security"]
+__getattr__ = unimplemented_names(__name__, "init_exec_dataset")
 
 
 class security:  # noqa: N801

@@ -185,6 +185,22 @@ class Validator:
     check_tensors_dtypes_same_and_valid = check_types_same_and_valid
     check_scalar_or_tensor_types_same = check_types_same_and_valid
 
+    # Release 1.0's, which take the name first.
+
+    @staticmethod
+    def check_integer(
+        arg_name: str, arg_value: Any, value: Any, rel: Rel, prim_name: str | None = None
+    ) -> Any:
+        return _compared(int, arg_value, value, rel, arg_name, prim_name)
+
+    @staticmethod
+    def check_float_positive(arg_name: str, arg_value: Any, prim_name: str | None) -> Any:
+        return _signed(float, Rel.GT, arg_value, arg_name, prim_name)
+
+    @staticmethod
+    def check_float_legal_value(arg_name: str, arg_value: Any, prim_name: str | None) -> Any:
+        return _finite(float, arg_value, arg_name, prim_name)
+
 
 def _repeated(count: int, value: Any) -> tuple[int, ...]:
     """One int stands for `count` equal ones."""

@@ -2,6 +2,7 @@
 
 import importlib
 
+import numpy as np
 import pytest
 
 import mindspore as ms
@@ -9,6 +10,7 @@ from mindspore import Tensor, context
 from mindspore._checkparam import Rel, Validator, twice
 from mindspore.parallel._auto_parallel_context import auto_parallel_context
 from mindspore.parallel._utils import _get_device_num
+from mindspore.train import serialization
 from mindspore.train.serialization import _update_param
 
 
@@ -16,7 +18,8 @@ from mindspore.train.serialization import _update_param
     "path",
     [
         "mindspore.parse_print",
-        "mindspore.nn.optim.thor",
+        "mindspore._c_expression.init_exec_dataset",
+        "mindspore.train.train_thor.dataset_helper.DatasetHelper",
     ],
 )
 def test_a_pending_name_imports_and_refuses_use(path):
@@ -30,6 +33,20 @@ def test_update_param_loads_one_parameter_of_any_name():
     parameter = ms.Parameter(Tensor([1, 2], ms.float32), "a")
     _update_param(parameter, ms.Parameter(Tensor([3, 4], ms.float16), "b"))
     assert (parameter.dtype, parameter.asnumpy().tolist()) == (ms.float32, [3, 4])
+
+
+def test_a_program_builds_its_own_loader_from_the_parts(tmp_path):
+    ms.save_checkpoint({"w": Tensor([3, 4], ms.float16)}, name := str(tmp_path / "a.ckpt"))
+    path, prefixes = serialization._check_checkpoint_param(name, "head")
+    with open(path, "rb") as file:
+        tensor = serialization.Checkpoint.FromString(file.read()).value[0].tensor
+    values = np.frombuffer(
+        tensor.tensor_content, serialization.tensor_to_np_type[tensor.tensor_type]
+    )
+    assert (values.tolist(), prefixes) == ([3, 4], ("head",))
+    assert serialization.tensor_to_ms_type[tensor.tensor_type] == ms.float16
+    with pytest.raises(ValueError, match="file that exists"):
+        serialization._check_checkpoint_param(str(tmp_path / "b.ckpt"))
 
 
 def test_the_private_readers_see_the_parallel_context():
@@ -59,6 +76,9 @@ def test_the_private_readers_see_the_parallel_context():
             ms.bool_,
             TypeError,
         ),
+        (lambda x: Validator.check_integer("n", x, 0, Rel.GT, "Net"), 1, 0, ValueError),
+        (lambda x: Validator.check_float_positive("x", x, "Net"), 0.5, -0.5, ValueError),
+        (lambda x: Validator.check_float_legal_value("x", x, "Net"), -0.5, 1, TypeError),
         (twice, (2, 3), (2,), TypeError),
     ],
 )
@@ -66,3 +86,29 @@ def test_a_validator_returns_a_good_value_and_names_a_bad_one(check, good, bad, 
     assert check(good) == good
     with pytest.raises(error, match=r" is .*; expected "):
         check(bad)
+
+
+def test_a_model_with_its_own_private_loop_is_refused_and_not_bypassed(monkeypatch):
+    class Accumulating(ms.Model):
+        def _train_dataset_sink_process(self, *arguments):
+            pass
+
+    monkeypatch.setitem(context._options.values, "device_target", "Ascend")
+    with pytest.raises(NotImplementedError, match="Accumulating replaces"):
+        Accumulating(ms.nn.ReLU()).train(1, ms.dataset.NumpySlicesDataset([1.0]))
+
+
+def test_param_info_carries_a_parameters_settings_to_another():
+    old, new = ms.Parameter(Tensor(1.0), "w", False, True), ms.Parameter(Tensor(0))
+    new.param_info = old.param_info.clone()
+    new.name = f"m.{new.name}"
+    assert (old.name, new.name) == ("w", "m.w")
+    assert (new.requires_grad, new.layerwise_parallel, new.is_param_ps) == (False, True, False)
+
+
+def test_cell_list_reads_and_replaces_a_sequence(mode):
+    net = ms.nn.SequentialCell(relu := ms.nn.ReLU())
+    assert net.cell_list == [relu]
+    assert float(net(Tensor(-1.0))) == 0
+    net.cell_list = [*net.cell_list, ms.nn.Sigmoid()]
+    assert float(net(Tensor(-1.0))) == 0.5

@@ -1,7 +1,7 @@
 """A network's state."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mindspore.common import dtype as mstype
 from mindspore.common._operators import apply
@@ -11,8 +11,27 @@ from mindspore.common.tensor import Tensor
 UNNAMED = "Parameter"
 
 
+class ParamInfo(NamedTuple):
+    """A parameter's settings, which programs hand to an optimizer's state of another dtype."""
+
+    name: str
+    requires_grad: bool
+    layerwise_parallel: bool
+    parallel_optimizer: bool
+    comm_fusion: int
+
+    def clone(self) -> "ParamInfo":
+        return self
+
+
 class Parameter(Tensor):
     """A tensor that a cell registers. A graph reads it anew at each call, and may write it."""
+
+    # What programs read, or set for MindSpore's own runtime and its parameter servers.
+    comm_fusion = 0
+    is_init = is_param_ps = init_in_server = cache_enable = False
+    requires_aggr = True
+    cache_shape = ()
 
     def __init__(
         self,
@@ -40,6 +59,15 @@ class Parameter(Tensor):
         if not isinstance(value, bool):
             raise TypeError(f"Parameter: 'requires_grad' is {value!r}; expected a bool.")
         self._requires_grad = value
+
+    @property
+    def param_info(self) -> ParamInfo:
+        return ParamInfo._make(getattr(self, name) for name in ParamInfo._fields)
+
+    @param_info.setter
+    def param_info(self, info: ParamInfo) -> None:
+        for name, value in info._asdict().items():
+            setattr(self, name, value)
 
     @property
     def data(self) -> "Parameter":

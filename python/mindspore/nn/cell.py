@@ -397,7 +397,7 @@ class Cell:
     def set_comm_fusion(self: _Self, fusion_type: int, recurse: bool = True) -> _Self:
         """Stores a group number on each trainable parameter, as `comm_fusion`."""
         for parameter in self.trainable_params(recurse):
-            vars(parameter)["comm_fusion"] = fusion_type
+            parameter.comm_fusion = fusion_type
         return self
 
     def update_cell_type(self, cell_type: str) -> None:

@@ -52,4 +52,4 @@ __all__ = [
 __all__ += callback.__all__
 __all__ += list(serialization._UNIMPLEMENTED.split())
 
-__getattr__ = serialization.__getattr__
+__getattr__ = serialization._unimplemented

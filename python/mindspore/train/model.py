@@ -8,6 +8,7 @@ from mindspore import context, nn
 from mindspore.common.tensor import Tensor
 from mindspore.communication._collectives import broadcast_parameters
 from mindspore.communication._world import world
+from mindspore.context import ParallelMode  # noqa: F401  Programs import it from here.
 from mindspore.nn.metrics import Loss, Metric, get_metrics
 from mindspore.parallel import _sharded
 from mindspore.parallel._auto_parallel_context import is_partitioned
@@ -133,6 +134,11 @@ class Model:
             params.batch_num = sink_size
         elif params.dataset_sink_mode and params.batch_num < 0:
             check.fail("sink_size", sink_size, "1 or more, since the dataset never ends")
+        if params.dataset_sink_mode and hasattr(self, "_train_dataset_sink_process"):
+            raise NotImplementedError(
+                f"{type(self).__name__} replaces MindSpore's private loop for sink mode, "
+                "'_train_dataset_sink_process'. Calling that is not implemented in Porcini."
+            )
         manager = _CallbackManager(callbacks)
         params.update(
             mode="train",

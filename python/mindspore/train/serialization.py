@@ -1,5 +1,6 @@
 """Checkpoints, as MindSpore's `.ckpt` files or as safetensors, and exported models."""
 
+import importlib
 import os
 import reprlib
 import threading
@@ -24,7 +25,7 @@ from mindspore.train._export import export, load  # noqa: F401
 from mindspore.train._restore import restore
 
 _UNIMPLEMENTED = "parse_print"
-__getattr__ = unimplemented_names(__name__, _UNIMPLEMENTED)
+_unimplemented = unimplemented_names(__name__, _UNIMPLEMENTED)
 
 _SUFFIXES = ".ckpt", ".safetensors"
 _SAVING_THREAD = "asyn_save_ckpt"  # Programs look for a thread of this name.
@@ -254,3 +255,12 @@ def _finish_saving() -> None:
 def _update_param(param: Parameter, new_param: Tensor, strict_load: bool = False) -> None:
     """Loads one parameter. Programs import this private name."""
     restore([param], {param.name: new_param}, strict_load)
+
+
+def __getattr__(name: str) -> Any:
+    """The loader's parts are imported at their first use, since protobuf is slow to import."""
+    if not name.startswith("__"):
+        parts = importlib.import_module("mindspore.train._loader_parts")
+        if name in parts.__all__:
+            return getattr(parts, name)
+    return _unimplemented(name)

@@ -74,6 +74,16 @@ class SequentialCell(_CellSequence):
         else:
             self._hold(cells)
 
+    @property
+    def cell_list(self) -> list[Cell]:
+        """A new list of its cells. Assigning one replaces them."""
+        return list(self)
+
+    @cell_list.setter
+    def cell_list(self, cells: Iterable[Cell]) -> None:
+        if (cells := list(cells)) != list(self):
+            self._hold(cells)
+
     def construct(self, input_data: Any) -> Any:
         for cell in self:
             input_data = cell(input_data)
