@@ -11,7 +11,7 @@ CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test test-cuda sanitize sanitize-operators check-caches lint format bench bench-operators \
-  fuzz-readers test-exchange bench-ranks wheel gpu-kit gpu-check build module configure clean
+  fuzz-readers test-exchange bench-ranks zoo wheel gpu-kit gpu-check build module configure clean
 .NOTPARALLEL:
 
 demo: module
@@ -55,6 +55,10 @@ check-caches: module
 
 fuzz-readers: module
 	$(BIN)/python tests/dataset/damage.py $(ARGS)
+
+# ZOO is the folder `official` of MindSpore's model zoo, at its branch r1.7.
+zoo: module .venv/has-zoo
+	$(BIN)/python tools/zoo/run.py $(or $(ZOO),$(error Set ZOO to the zoo's folder `official`)) $(ARGS)
 
 lint: module .venv/has-lint
 	tools/install_packages.sh clang-format clang-tidy libomp-dev

@@ -1,0 +1,140 @@
+"""The detectors of objects, faces and text."""
+
+from typing import Any
+
+import numpy as np
+from cases import Case, Table, bits, changed, config, ids, images, normal, ones, src
+
+import mindspore as ms
+from mindspore import Tensor
+
+SIDE, BOXES = 128, 4
+# Few enough proposals for the anchors of so small an image.
+_FEW = {"num_expected_neg": 32, "num_expected_pos": 16, "num_bboxes_stage2": 64}
+_FEW |= {f"rpn_proposal_{name}": 64 for name in ("nms_pre", "nms_post", "max_num")}
+_FEW |= {"num_expected_pos_stage2": 4, "num_expected_amb_stage2": 4, "num_expected_neg_stage2": 8}
+_FEW |= {"num_expected_total_stage2": 8, "roi_sample_num": 12, "rcnn_fc_out_channels": 32}
+_FEW |= {"img_height": SIDE, "img_width": SIDE, "num_gts": BOXES, "batch_size": 2}
+
+
+def anchored(strides: tuple[int, ...], anchors: int, **changes: Any) -> Any:
+    shapes = [[SIDE // stride] * 2 for stride in strides]
+    count = anchors * sum(height * width for height, width in shapes)
+    return config(**_FEW | {"feature_shapes": shapes, "num_bboxes": count} | changes)
+
+
+def truth() -> tuple[Tensor, Tensor, Tensor]:
+    """Boxes, their labels, and which are real."""
+    corners, sizes = np.random.uniform(16, SIDE / 2, (2, 2, BOXES, 2))
+    boxes = Tensor(np.dstack([corners, corners + sizes]), ms.float32)
+    return boxes, ones(2, BOXES), ones(2, BOXES, dtype=ms.bool_)
+
+
+def metas() -> Tensor:
+    return Tensor([[SIDE, SIDE, 1]] * 2, ms.float32)
+
+
+def with_own_step(net: Any, *inputs: Tensor) -> Case:
+    own = src.network_define
+    return Case(
+        own.WithLossCell(net, own.LossNet()), images(SIDE), *inputs, step=own.TrainOneStepCell
+    )
+
+
+def two_stages(net: Any, *masks: Tensor) -> Case:
+    return with_own_step(net, metas(), *truth(), *masks)
+
+
+def pyramid() -> Any:
+    return anchored((4, 8, 16, 32, 64), 3, resnet_block=[1] * 4)
+
+
+def masked(detector: Any) -> Case:
+    return two_stages(detector(pyramid()), bits(2, BOXES, SIDE, SIDE, dtype=ms.bool_))
+
+
+def ctpn() -> Case:
+    cells = SIDE // 16
+    settings = anchored((16,), 14, feature_shapes=[cells] * 2, num_step=cells, rnn_batch_size=cells)
+    return with_own_step(src.ctpn.CTPN(settings, 2), *truth(), metas())
+
+
+def one_stage(net: Any, side: int, boxes: int, step: Any) -> Case:
+    return Case(net, images(side), normal(2, boxes, 4), ids(2, boxes), ones(2, 1), step=step)
+
+
+def ssd() -> Case:
+    own, settings = src.ssd, config()
+    net = own.SSDWithLossCell(own.SSD300(own.ssd_mobilenet_v2(), settings), settings)
+    return one_stage(net, 300, settings.num_ssd_boxes, own.TrainingWrapper)
+
+
+def retinanet() -> Case:
+    boxes = 9 * (64 + 16 + 4 + 1 + 1)
+    own, settings = src.retinanet, config(num_retinanet_boxes=boxes, feature_size=[8, 4, 2, 1, 1])
+    net = own.retinanetWithLossCell(own.retinanet50(own.resnet50(8), settings), settings)
+    return one_stage(net, 64, boxes, own.TrainingWrapper)
+
+
+def retinaface() -> Case:
+    own, boxes = src.network, 2 * (64 + 16 + 4)
+    net, loss = own.RetinaFace(backbone=own.resnet50()), src.loss.MultiBoxLoss(2, boxes, 7, 2)
+    targets = normal(2, boxes, 4), ids(2, boxes, below=2), normal(2, boxes, 10)
+    net = own.RetinaFaceWithLossCell(net, loss, src.config.cfg_res50)
+    return Case(net, images(64), *targets, step=own.TrainingWrapper)
+
+
+def centerface() -> Case:
+    own, grid = src.centerface, (2, 16, 16)
+    net = own.CenterFaceWithLossCell(own.CenterfaceMobilev2())
+    targets = bits(2, 1, 16, 16), bits(*grid), bits(*grid), normal(*grid, 2), bits(*grid, 2)
+    landmarks = bits(*grid, 10), normal(*grid, 10)
+    return Case(net, images(64), *targets, normal(*grid, 2), *landmarks, step=own.TrainingWrapper)
+
+
+def east() -> Case:
+    targets = bits(2, 1, 16, 16), bits(2, 5, 16, 16) + 1, bits(2, 1, 16, 16)
+    return Case(src.east.EastWithLossCell(src.east.EAST()), images(64), *targets)
+
+
+def psenet() -> Case:
+    net = src.PSENET.psenet.PSENet(config(INFERENCE=False, TRAIN_LONG_SIZE=64))
+    return Case(net, images(64))
+
+
+def yolo(net: Any, *shape: Tensor, classes: int = 80, **step: Any) -> Case:
+    grids = (bits(2, side, side, 3, classes + 5) / 2 for side in (2, 4, 8))
+    return Case(net, images(64), *grids, *(bits(2, BOXES, 4) / 2 for _ in range(3)), *shape, **step)
+
+
+def yolov3_resnet18() -> Case:
+    own, settings = src.yolov3, changed(src.config.ConfigYOLOV3ResNet18(), img_shape=[64, 64])
+    net = own.YoloWithLossCell(own.yolov3_resnet18(settings), settings)
+    return yolo(net, classes=settings.num_classes, step=own.TrainingWrapper)
+
+
+def shaped_yolo(net: Any) -> Case:
+    return yolo(src.yolo.YoloWithLossCell(net), Tensor([64, 64], ms.float32))
+
+
+MODELS: Table = {
+    "cv/centerface": centerface,
+    "cv/ctpn": ctpn,
+    "cv/deeptext": lambda: two_stages(
+        src.Deeptext.deeptext_vgg16.Deeptext_VGG16(anchored((16,), 30))
+    ),
+    "cv/east": east,
+    "cv/faster_rcnn": lambda: two_stages(src.FasterRcnn.faster_rcnn.Faster_Rcnn(pyramid())),
+    "cv/maskrcnn": lambda: masked(src.maskrcnn.mask_rcnn_r50.Mask_Rcnn_Resnet50),
+    "cv/maskrcnn_mobilenetv1": lambda: masked(
+        src.maskrcnn_mobilenetv1.mask_rcnn_mobilenetv1.Mask_Rcnn_Mobilenetv1
+    ),
+    "cv/psenet": psenet,
+    "cv/retinaface_resnet50": retinaface,
+    "cv/retinanet": retinanet,
+    "cv/ssd": ssd,
+    "cv/yolov3_darknet53": lambda: yolo(src.yolo.YoloWithLossCell(src.yolo.YOLOV3DarkNet53(True))),
+    "cv/yolov3_resnet18": yolov3_resnet18,
+    "cv/yolov4": lambda: shaped_yolo(src.yolo.YOLOV4CspDarkNet53()),
+    "cv/yolov5": lambda: shaped_yolo(src.yolo.YOLOV5(True)),
+}
