@@ -70,8 +70,28 @@ HWY_INLINE void copy_row(T* HWY_RESTRICT to, int64_t to_stride, const T* HWY_RES
   for (int64_t i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
 }
 
+/// Makes dense rows of dense columns, in tiles of four columns. Returns the part that those cover.
 template <class T>
-void copy(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block) {
+Block transpose_tiles(T* to, int64_t to_pitch, const T* from, int64_t from_pitch, Block block) {
+  const hn::CappedTag<T, 16> d;
+  constexpr int64_t lanes = hn::MaxLanes(d);
+  const Block tiled{block.rows / lanes * lanes, block.columns / 4 * 4};
+  std::array<T, 4 * lanes> tile;
+  for (int64_t column = 0; column < tiled.columns; column += 4) {
+    for (int64_t row = 0; row < tiled.rows; row += lanes) {
+      const auto load = [&](int64_t i) HWY_ATTR {
+        return hn::LoadU(d, from + (column + i) * from_pitch + row);
+      };
+      hn::StoreInterleaved4(load(0), load(1), load(2), load(3), d, tile.data());
+      for (int64_t i = 0; i < lanes; ++i)
+        std::memcpy(to + (row + i) * to_pitch + column, &tile[4 * i], 4 * sizeof(T));
+    }
+  }
+  return tiled;
+}
+
+template <class T>
+void copy_elements(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block) {
   // Run down the columns if the rows are short, or if each step along one is a new cache line.
   const auto reach = [](int64_t a, int64_t b) { return std::max(std::abs(a), std::abs(b)); };
   const bool rows_leap = reach(to_pitch.column, from_pitch.column) >
@@ -86,6 +106,23 @@ void copy(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block bl
     copy_row(static_cast<T*>(to) + row * to_pitch.row, to_pitch.column,
              static_cast<const T*>(from) + row * from_pitch.row, from_pitch.column, block.columns);
   }
+}
+
+template <class T>
+void copy(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block block) {
+  if constexpr (sizeof(T) <= 4) {  // Wider elements gain nothing from tiles.
+    if (to_pitch.column == 1 && from_pitch.row == 1 && from_pitch.column > short_row) {
+      auto* const rows = static_cast<T*>(to);
+      const auto* const columns = static_cast<const T*>(from);
+      const Block done = transpose_tiles(rows, to_pitch.row, columns, from_pitch.column, block);
+      copy_elements<T>(rows + done.columns, to_pitch, columns + done.columns * from_pitch.column,
+                       from_pitch, {done.rows, block.columns - done.columns});
+      to = rows + done.rows * to_pitch.row;
+      from = columns + done.rows;
+      block.rows -= done.rows;
+    }
+  }
+  copy_elements<T>(to, to_pitch, from, from_pitch, block);
 }
 
 void stream_bytes(uint8_t* HWY_RESTRICT to, const uint8_t* HWY_RESTRICT from, int64_t count) {
