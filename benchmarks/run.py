@@ -34,12 +34,12 @@ def as_arrays(result: Any) -> list[Any]:
     return [np.asarray(x.cpu() if isinstance(x, torch.Tensor) else x) for x in parts]
 
 
-def check(name: str, ours: list[Any], theirs: list[Any]) -> None:
+def check(name: str, ours: list[Any], theirs: list[Any], tolerance: float) -> None:
     """A peer that rounds differently may break a near tie between overlaps another way."""
     for a, b in zip(ours, theirs, strict=True):
         if (
             a.shape != b.shape
-            or np.mean(~np.isclose(a, b, rtol=1e-5, atol=1e-6)) > (a.dtype == np.int32) * 0.02
+            or np.mean(~np.isclose(a, b, rtol=1e-5, atol=tolerance)) > (a.dtype == np.int32) * 0.02
         ):
             sys.exit(f"Porcini and {name} disagree.")
 
@@ -81,7 +81,7 @@ class Bench:
     def peers(self, work: Workload, inputs: list[Any]) -> dict[str, Run]:
         tensors = [torch.from_numpy(x).to(self.device, copy=True) for x in inputs]
         runs: dict[str, Run] = {"PyTorch": functools.partial(work.torch, *tensors)}
-        if work.is_overhead or self.on_gpu:
+        if work.arrays is None or self.on_gpu:
             return runs
         import jax  # noqa: PLC0415 (a GPU machine need not have it)
 
@@ -108,7 +108,7 @@ class Bench:
         outputs = as_arrays(result)
         peers = self.peers(work, inputs)
         for name, run in peers.items():
-            check(name, outputs, as_arrays(run()))
+            check(name, outputs, as_arrays(run()), work.tolerance)
         read, written = (sum(x.nbytes for x in side) for side in (inputs, outputs))
         del result, outputs
 

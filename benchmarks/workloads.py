@@ -10,6 +10,11 @@ from numpy.typing import NDArray
 
 from mindspore import ms_function, ops
 
+try:
+    import torchvision
+except ImportError:  # A GPU machine need not have it.
+    torchvision = None
+
 Work = Callable[..., Any]
 
 ANCHORS = 245_520
@@ -23,11 +28,11 @@ class Workload:
     target: float
     inputs: Callable[[], list[NDArray[Any]]]
     porcini: Work
-    # Takes `numpy` or `jax.numpy` first.
-    arrays: Work
+    # Takes `numpy` or `jax.numpy` first. None where only PyTorch's eager call is a fair peer: for
+    # work that is all overhead, and for torchvision's kernels.
+    arrays: Work | None
     torch: Work
-    # For work that is all overhead, only PyTorch's eager call is a fair peer.
-    is_overhead: bool = False
+    tolerance: float = 1e-6
 
 
 def noise(shape: tuple[int, ...], dtype: str = "float32") -> NDArray[Any]:
@@ -154,6 +159,56 @@ def anchor_assignment() -> Workload:
     )
 
 
+def suppression(count: int) -> Workload:
+    """The scores of the boxes that are kept."""
+    operator = ops.NMSWithMask(0.7)
+
+    def inputs() -> list[NDArray[Any]]:
+        scores = np.random.default_rng(0).permutation(count).astype(np.float32)
+        return [np.column_stack([boxes(count), scores])]
+
+    def ours(rows: Any) -> Any:
+        ranked, _, is_kept = operator(rows)
+        return ops.masked_select(ranked[:, 4], is_kept)
+
+    def theirs(rows: Any) -> Any:
+        return rows[torchvision.ops.nms(rows[:, :4], rows[:, 4], 0.7), 4]
+
+    return Workload(f"NMSWithMask, {count:,} boxes", 2, inputs, ours, None, theirs)
+
+
+def alignment(stride: int) -> list[Workload]:
+    """512 regions of two images' features, which are given channels-first."""
+    shape = (2, 256, HEIGHT // stride, WIDTH // stride)
+    forward = ops.ROIAlign(7, 7, 1 / stride, 2, roi_end_mode=0)
+    backward = ops.GradOperation(sens_param=True)(forward)
+
+    def inputs() -> list[NDArray[Any]]:
+        return [
+            noise(shape),
+            np.column_stack([np.arange(512, dtype=np.float32) // 256, boxes(512)]),
+        ]
+
+    def theirs(x: Any, rois: Any) -> Any:
+        return torchvision.ops.roi_align(x, rois, 7, 1 / stride, 2)
+
+    def theirs_backward(x: Any, rois: Any, dy: Any) -> Any:
+        return torch.autograd.grad(theirs(x.requires_grad_(), rois), x, dy)
+
+    def with_gradient() -> list[NDArray[Any]]:
+        return [*inputs(), noise((512, 256, 7, 7))]
+
+    name = f"ROIAlign, 512 boxes of {shape}"
+    return [
+        Workload(name, 3, inputs, forward, None, theirs, 1e-3),
+        Workload(f"{name}, and back", 3, with_gradient, backward, None, theirs_backward, 1e-3),
+    ]
+
+
+def beside_torchvision() -> list[Workload]:
+    return [suppression(2_000), suppression(12_000), *alignment(16), *alignment(4)]
+
+
 def add(a: Any, b: Any) -> Any:
     return a + b
 
@@ -169,7 +224,8 @@ def headline() -> list[Workload]:
         unstack(1.4, (1024, 2048, 4)),
         check_valid("CheckValid, 245,520 boxes", 1.3, ANCHORS, "float32"),
         anchor_assignment(),
-        Workload("eager a + b, 4 elements", 1.5, lambda: [noise((4,))] * 2, add, add, add, True),
+        *(beside_torchvision() if torchvision else []),
+        Workload("eager a + b, 4 elements", 1.5, lambda: [noise((4,))] * 2, add, None, add),
     ]
 
 
