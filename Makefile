@@ -11,7 +11,8 @@ CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test test-cuda sanitize sanitize-operators check-caches lint format bench bench-operators \
-  fuzz-readers test-exchange bench-ranks zoo wheel gpu-kit gpu-check build module configure clean
+  fuzz-readers test-exchange bench-ranks zoo detectors pretrained wheel gpu-kit gpu-check build module \
+  configure clean
 .NOTPARALLEL:
 
 demo: module
@@ -56,9 +57,17 @@ check-caches: module
 fuzz-readers: module
 	$(BIN)/python tests/dataset/damage.py $(ARGS)
 
-# ZOO is the folder `official` of MindSpore's model zoo, at its branch r1.7.
+# The folder `official` of MindSpore's model zoo, at its branch r1.7.
+ZOO ?= $(error Set ZOO to the zoo's folder `official`)
+
 zoo: module .venv/has-zoo
-	$(BIN)/python tools/zoo/run.py $(or $(ZOO),$(error Set ZOO to the zoo's folder `official`)) $(ARGS)
+	$(BIN)/python tools/zoo/run.py $(ZOO) $(ARGS)
+
+detectors: module .venv/has-mmcv
+	$(BIN)/python tools/detectors.py $(ZOO) $(ARGS)
+
+pretrained: module .venv/has-pretrained
+	$(BIN)/python tools/pretrained.py $(ZOO)
 
 lint: module .venv/has-lint
 	tools/install_packages.sh clang-format clang-tidy libomp-dev
@@ -129,8 +138,14 @@ clean:
 	tools/install_packages.sh g++ cmake ninja-build ccache git python3-dev python3-venv \
 	  libeigen3-dev libhwy-dev nlohmann-json3-dev libgtest-dev libboost-context-dev iproute2
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q --upgrade 'pip>=25.1'
+	$(BIN)/pip install -q --upgrade 'pip>=25.3'
 	echo $(CURDIR)/python > $$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/porcini.pth
+	touch $@
+
+# The zoo's Faster R-CNN imports it. Its build needs an old setuptools, and it asks for a second OpenCV.
+.venv/has-mmcv: .venv/has-detectors
+	echo 'setuptools<80' > .venv/for-mmcv.txt
+	$(BIN)/pip install -q --no-deps --build-constraint .venv/for-mmcv.txt 'mmcv<2'
 	touch $@
 
 # A dependency group of pyproject.toml.
