@@ -200,8 +200,9 @@ OperatorInstance::Activity activity_from(const Json& given, Kinds& kinds) {
                                       member(given, "results", each(json::boolean))};
   const int64_t seeds = std::ranges::count(activity.results, true);
   const auto is_possible = [](bool is_active, bool is_number) { return !(is_active && is_number); };
-  if (seeds == 0 || !std::ranges::equal(activity.operands, kinds, is_possible)) {
-    json::refuse(given, "a flag for each operand of the call, and a result that has a gradient");
+  if (seeds == 0 || std::ranges::count(activity.operands, true) == 0 ||
+      !std::ranges::equal(activity.operands, kinds, is_possible)) {
+    json::refuse(given, "a flag for each operand, and an operand and a result that have gradients");
   }
   kinds.insert(kinds.begin(), seeds, false);
   kinds.insert(kinds.end(), activity.results.size(), false);

@@ -7,6 +7,7 @@ Run so, it has 2 GiB of address space beyond its imports, and 5 s of processor t
 
 import argparse
 import contextlib
+import copy
 import gzip
 import json
 import random
@@ -15,6 +16,7 @@ import resource
 import signal
 import sqlite3
 import struct
+import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -25,10 +27,13 @@ from PIL import Image
 
 import mindspore as ms
 import mindspore.dataset as ds
+from mindspore import nn, ops
 from mindspore.dataset.vision import c_transforms, py_transforms
 from mindspore.mindrecord import FileWriter
+from mindspore.train import _formats
 
 HEADER = 1 << 14
+INPUT = np.ones((1, 1, 4, 4), np.float32)
 PICTURE = Image.fromarray(pixels(9, 7, 3))
 NUMBERS = [0, 1, -1, 255, 2**31 - 1, 2**31, 2**32, 2**40, 2**63 - 1, -(2**63)]
 VALUES = [*NUMBERS, 2**70, 1e308, 0.5, float("nan"), None, True, "", "x", "\0", "..", [], [[]], {}]
@@ -84,6 +89,59 @@ def in_message(data, draw):
     return tfrecord(EXAMPLE, in_bytes(EXAMPLE, draw))
 
 
+def _places(value):
+    keys = value if isinstance(value, dict) else range(len(value) if isinstance(value, list) else 0)
+    return [place for key in keys for place in [(value, key), *_places(value[key])]]
+
+
+def by_grafts(data, draw):
+    """A part of the JSON takes the place of another, mostly one of its own type."""
+    places = _places(root := json.loads(data))
+    for _ in range(draw.choice([1, 1, 2])):
+        parent, key = draw.choice(places)
+        parts = [other[name] for other, name in places]
+        alike = [x for x in parts if type(x) is type(parent[key])]
+        parent[key] = copy.deepcopy(draw.choice(draw.choice([alike, alike, parts, VALUES])))
+    return as_json(root)
+
+
+def in_safetensors(way, key=None):
+    """In the header, or in the JSON that its metadata have under `key`."""
+
+    def damaged(data, draw):
+        end = 8 + int.from_bytes(data[:8], "little")
+        if key is None:
+            header = way(data[8:end], draw)
+        else:
+            metadata = (members := json.loads(data[8:end]))["__metadata__"]
+            metadata[key] = way(metadata[key].encode(), draw).decode()
+            header = as_json(members)
+        return struct.pack("<Q", len(header)) + header + data[end:]
+
+    return damaged
+
+
+def exports():
+    """A model with a gradient, an update and every kind of argument, and weights."""
+    conv, gradient = nn.Conv2d(1, 2, 2, weight_init="ones"), ops.GradOperation()
+
+    def loss(x):
+        parts = ops.split(nn.MaxPool2d(2)(conv(x))[..., None, 1:, ::-1], 1, 2)
+        return (ops.concat(parts).astype(ms.float16) ** 2.5).sum()
+
+    def step(x):
+        ops.assign(conv.weight, conv.weight * 2)
+        picked = x[0, 0, [2, 0], ms.Tensor([1, 3])], x[0, 0, np.eye(4, dtype=bool)]
+        return {"gradient": gradient(gradient(loss))(x), "rest": [picked, None]}
+
+    values = {"w": np.ones((2, 3), np.float16), "n": np.array(7), "text": np.array("é")}
+    with tempfile.TemporaryDirectory() as folder:
+        ms.export(step, ms.Tensor(INPUT), file_name=f"{folder}/net", file_format="MINDIR")
+        for suffix in ".safetensors", ".npz":
+            _formats.of(suffix).save(Path(folder, f"weights{suffix}"), values.items(), False)
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
 def mindrecord():
     fields = {
         "label": {"type": "int32"},
@@ -126,6 +184,7 @@ VOC = b"""<annotation><object><name>cat</name><difficult>1</difficult><bndbox><x
 CHECKPOINTS = Path(__file__).parents[1] / "checkpoints/data"
 FILES = {
     **mindrecord(),
+    **exports(),
     "data.tfrecord": tfrecord(EXAMPLE, EXAMPLE),
     "schema.json": as_json({"columns": COLUMNS, "numRows": 2}),
     "coco.json": as_json(COCO),
@@ -154,6 +213,13 @@ def images(kind, module):
         return ds.ImageFolderDataset(at / kind, None, 1).map(module.Decode(), None, None, None, 1)
 
     return f"{kind}/a/a.{kind}", BYTES, read
+
+
+def run_model(at):
+    """A model that loads may still refuse its input, as any network may."""
+    net = nn.GraphCell(ms.load(at / "net.mindir"))
+    with contextlib.suppress(IndexError, MemoryError, RuntimeError, TypeError, ValueError):
+        return net(ms.Tensor(INPUT))
 
 
 # The file, the ways to damage it, and what reads it, given its folder.
@@ -188,6 +254,25 @@ TARGETS = {
         f"checkpoint {name}": (name, BYTES, lambda at, x=name: ms.load_checkpoint(str(at / x)))
         for name in ("tensors.ckpt", "later.ckpt")
     },
+    "safetensors": (
+        "weights.safetensors",
+        [in_bytes, in_safetensors(in_json), in_safetensors(by_grafts)],
+        lambda at: ms.load_checkpoint(at / "weights.safetensors"),
+    ),
+    "npz": (
+        "weights.npz",
+        BYTES,
+        lambda at: _formats.load("convert", at / "weights.npz", [".npz"], lambda _: True),
+    ),
+    "MINDIR": (
+        "net.mindir",
+        [
+            in_bytes,
+            in_safetensors(by_grafts, "porcini.outline"),
+            *(in_safetensors(way, "porcini.model") for way in (in_json, *[by_grafts] * 3)),
+        ],
+        run_model,
+    ),
 }
 
 
@@ -233,6 +318,7 @@ def main():
         for target in (x for x in TARGETS if all(word in x for word in options.words)):
             print(target, flush=True)
             for seed in range(options.seed, options.seed + options.files):
+                print(seed, end="\r", file=sys.stderr, flush=True)  # A crash leaves it in sight.
                 signal.setitimer(signal.ITIMER_PROF, 5)  # It ends the process.
                 if found := fault(target, Path(folder), seed):
                     faults += 1

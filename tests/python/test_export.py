@@ -257,6 +257,7 @@ def test_no_operator_loses_a_name_that_files_hold():
         (["steps", 0, "operands", 1], 3, "got 3"),
         (["steps", 0, "results"], 2, "expected"),
         (["steps", -2, "operands", 0], 1, "its gradient has operands of other types"),
+        (["steps", -2, "gradients", 0, "operands"], [False, False], "that have gradients"),
     ],
 )
 def test_a_wrong_model_is_refused(path, value, message):
