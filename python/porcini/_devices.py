@@ -47,6 +47,11 @@ class _Selection:
         self._wants_gpu, self._device_id = wants_gpu, device_id
         _core.choose_later(self._start_later)
 
+    @property
+    def is_on_gpu(self) -> bool:
+        """Whether operators run on a GPU, or will."""
+        return self._wants_gpu is not False and bool(gpus().devices)
+
     def _ordinal(self, device_id: int) -> int | None:
         count = len(gpus().devices)
         if count == 0:

@@ -18,6 +18,12 @@ void bind_devices(nb::module_& module) {
   module.def("add_library_folder", cuda::add_library_folder);
   module.def("survey_gpus", cuda::survey, nb::rv_policy::reference);
 
+  nb::class_<cuda::Activity>(module, "GpuActivity")
+      .def_ro("launches", &cuda::Activity::launches)
+      .def_ro("replays", &cuda::Activity::replays)
+      .def_ro("waits", &cuda::Activity::waits);
+  module.def("gpu_activity", cuda::activity);
+
   module.def("use_cpu", [] { use_backend(cpu::backend()); });
   module.def("use_gpu", [](int ordinal) { use_backend(cuda::backend(ordinal)); });
   module.def("choose_later", [](const nb::callable& choose) {
@@ -27,6 +33,9 @@ void bind_devices(nb::module_& module) {
       function();
     });
   });
+  module.def(
+      "send_ahead", [](const Tensor& tensor) { tensor.array_on(current_backend()); },
+      "Moves a tensor to the device now, rather than when an operator first needs it.");
   module.def(
       "synchronize", [] { current_backend().synchronize(); },
       nb::call_guard<nb::gil_scoped_release>());

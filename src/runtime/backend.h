@@ -2,11 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "core/buffer.h"
 #include "core/scalar.h"
-#include "transforms/kernel.h"
-#include "transforms/routine_call.h"
+#include "transforms/program.h"
 
 namespace porcini {
 
@@ -18,6 +18,9 @@ class CompiledKernel {
   /// `slots` and `numbers` are indexed as the kernel's instructions say. A slot's address is
   /// aligned to its element, and no further.
   virtual void run(std::byte* const* slots, const Scalar* numbers) const = 0;
+
+  /// Whether a run does more than give the device its work.
+  virtual bool involves_host() const { return false; }
 };
 
 /// One device's memory and kernels. Work may run behind the caller, but in the order given, and
@@ -31,6 +34,13 @@ class Backend {
   virtual std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) = 0;
   /// Null if it lacks the routine.
   virtual std::unique_ptr<CompiledKernel> compile(const RoutineCall& call) = 0;
+  /// What runs these `kernels` of these consecutive `steps` quicker than running each would, or
+  /// null. They outlive it, none involves the host, and all their slots have memory when it runs.
+  virtual std::unique_ptr<CompiledKernel> join(
+      std::span<const Program::Step> /*steps*/,
+      std::span<const std::unique_ptr<CompiledKernel>> /*kernels*/) {
+    return nullptr;
+  }
 
   /// Raises a memory error if there is no room. `bytes` may be zero.
   virtual std::shared_ptr<Buffer> allocate(int64_t bytes) = 0;

@@ -19,6 +19,8 @@ namespace {
 
 /// Some tens of microseconds of work.
 constexpr double long_run_points = 1 << 16;
+/// Joined steps hold their memory together, and all wait for a transfer that one of them needs.
+constexpr size_t longest_stretch = 32;
 
 /// What a prologue gave. It may be as large as a model's weights, so only a few are kept.
 struct Prepared {
@@ -136,6 +138,19 @@ Executable::Executable(Backend& backend, Program program)
                                : long_run_points;
   }
   is_long_ = points >= long_run_points || (prologue_ && prologue_->is_long_);
+  join_steps();
+}
+
+void Executable::join_steps() {
+  const auto can_join = [&](size_t i) {
+    return i < kernels_.size() && kernels_[i] && !kernels_[i]->involves_host();
+  };
+  for (size_t first = 0, end = 0; first < kernels_.size(); first = std::max(end, first + 1)) {
+    for (end = first; end < first + longest_stretch && can_join(end);) ++end;
+    auto joined = backend_.join(std::span(program_.steps).subspan(first, end - first),
+                                std::span(kernels_).subspan(first, end - first));
+    if (joined) stretches_.push_back({first, end, std::move(joined)});
+  }
 }
 
 Executable::~Executable() {
@@ -145,13 +160,17 @@ Executable::~Executable() {
 void Executable::run_steps(Memory& memory, const Scalar* numbers) const {
   std::byte* const* const addresses = memory.addresses.data();
   Transfers transfers(backend_);
-  for (size_t i = 0; i < kernels_.size(); ++i) {
+  auto stretch = is_profiling() ? stretches_.end() : stretches_.begin();
+  for (size_t i = 0, released = 0; i < kernels_.size(); ++i) {
     const Program::Step& step = program_.steps[i];
+    const bool is_joined = stretch != stretches_.end() && i >= stretch->first;
     if (between_steps != nullptr && i <= program_.commit) between_steps();
     try {
       memory.provide_for(i);
       transfers.make_way_for(step);
+      if (is_joined && i + 1 < stretch->end) continue;
       const auto run = [&] {
+        if (is_joined) return stretch->kernel->run(addresses, numbers);
         if (kernels_[i]) return kernels_[i]->run(addresses, numbers);
         transfers.start(std::get<RoutineCall>(step.work), addresses, memory.buffers);
       };
@@ -165,9 +184,13 @@ void Executable::run_steps(Memory& memory, const Scalar* numbers) const {
         run();
       }
     } catch (const Error& error) {
+      if (is_joined && i + 1 == stretch->end) throw;  // It may be any of theirs.
       blame(step, error);
     }
-    for (const int slot : step.release) memory.buffers[slot].reset();
+    if (is_joined) ++stretch;
+    for (; released <= i; ++released) {
+      for (const int slot : program_.steps[released].release) memory.buffers[slot].reset();
+    }
   }
 }
 

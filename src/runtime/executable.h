@@ -41,6 +41,14 @@ class Executable {
 
  private:
   class Memory;
+  /// The steps from `first` up to `end`, as the back end has joined them.
+  struct Stretch {
+    size_t first;
+    size_t end;
+    std::unique_ptr<CompiledKernel> kernel;
+  };
+
+  void join_steps();
 
   /// `inputs`, and then what the prologue makes of them.
   Arrays with_prepared(Arrays inputs, const std::string& stamp) const;
@@ -51,6 +59,7 @@ class Executable {
   Backend& backend_;
   Program program_;
   std::vector<std::unique_ptr<CompiledKernel>> kernels_;
+  std::vector<Stretch> stretches_;
   std::unique_ptr<const Executable> prologue_;
   bool is_long_;
 };

@@ -32,6 +32,8 @@ class Hosted final : public CompiledKernel {
     }
   }
 
+  bool involves_host() const override { return true; }
+
  private:
   Backend& backend_;
   Backend& host_;

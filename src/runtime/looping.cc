@@ -63,6 +63,8 @@ class CompiledLoop final : public CompiledKernel {
     }
   }
 
+  bool involves_host() const override { return true; }
+
  private:
   Backend& backend_;
   RoutineCall call_;

@@ -1,6 +1,6 @@
 add_subdirectory(double)
 
-add_executable(cuda_tests backend_test.cc disk_cache_test.cc plan_test.cc random_test.cc)
+add_executable(cuda_tests backend_test.cc disk_cache_test.cc double_test.cc plan_test.cc random_test.cc)
 target_link_libraries(cuda_tests PRIVATE porcini GTest::gtest_main)
 add_dependencies(cuda_tests cuda_double nccl_double)
 

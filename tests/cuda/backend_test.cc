@@ -141,6 +141,26 @@ TEST_F(CudaBackend, AnyThreadMayUseIt) {
   }
 }
 
+TEST_F(CudaBackend, AnUploadOfAnySizeReturnsWithoutWaiting) {
+  for (const int64_t count : {1, 100000, 2500000}) {
+    const int64_t waits = activity(0).waits;
+    Values values = count_up(count);
+    const auto buffer = on_card(values);
+    std::ranges::fill(values, 0);
+    EXPECT_EQ(activity(0).waits, waits);
+    backend(0).download(reinterpret_cast<std::byte*>(values.data()), buffer->data(),
+                        count * value_bytes);
+    EXPECT_TRUE(values == count_up(count));
+  }
+}
+
+TEST_F(CudaBackend, UploadsMayOutnumberTheirStages) {
+  const Values all = count_up(200);
+  const auto buffer = on_card(Values(all.size()));
+  for (const int32_t value : all) put(buffer->data() + value * value_bytes, {value});
+  EXPECT_EQ(run(copying(i32, {200}, {1}, {1}), buffer->data(), 200).first, all);
+}
+
 TEST_F(CudaBackend, AFullCardRaisesAndGoesOn) {
   const int64_t block = int64_t{1} << 32;
   std::vector<std::shared_ptr<Buffer>> held;
@@ -150,7 +170,7 @@ TEST_F(CudaBackend, AFullCardRaisesAndGoesOn) {
   EXPECT_EQ(error.kind(), ErrorKind::memory);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, text(block, " bytes"), error.what());
   held.clear();
-  EXPECT_NE(backend(0).allocate(block)->data(), nullptr);
+  EXPECT_NE(backend(0).allocate(2 * block)->data(), nullptr);  // No idle block has that size.
   EXPECT_EQ(error_of([] { backend(0).allocate(int64_t{1} << 62); }).kind(), ErrorKind::memory);
 }
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -18,3 +19,12 @@ def on_gpu(monkeypatch):
     context.set_context(device_target="GPU")
     yield
     context.set_context(device_target=before)
+
+
+@pytest.fixture
+def double():
+    """The folder of the stand-ins. The test is skipped unless they are in use."""
+    folder = Path(os.environ.get("LD_LIBRARY_PATH", "").split(":")[0])
+    if folder.name != "double":
+        pytest.skip("it needs the double")
+    return folder.resolve()

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <thread>
+#include <vector>
 
 #include "core/text.h"
 
@@ -37,6 +39,21 @@ TEST_F(CudaDiskCache, ReplacesADamagedFile) {
   fs::resize_file(file, fs::file_size(file) - 1);
   EXPECT_EQ(get("key", "second"), "second");
   EXPECT_EQ(get("key", "third"), "second");
+}
+
+TEST_F(CudaDiskCache, WritersOfOneKeyMayRaceWithEachOtherAndWithDeletion) {
+  constexpr size_t size = 1 << 16;
+  std::vector<std::jthread> writers;
+  for (const char letter : {'a', 'b', 'c', 'd'}) {
+    writers.emplace_back([this, letter] {
+      for (int turn = 0; turn < 100; ++turn) {
+        const std::string value = get(text(turn / 4), std::string(size, letter));
+        EXPECT_TRUE(value == std::string(size, value.at(0)));
+        std::error_code ignored;
+        if (turn % 8 == 0) fs::remove_all(folder, ignored);
+      }
+    });
+  }
 }
 
 TEST_F(CudaDiskCache, WorksWithoutItsFolder) {

@@ -1,4 +1,4 @@
-"""Two ranks on the test double: through its stand-in for NCCL, and through the host."""
+"""Two ranks: through NCCL if each has a card, and through the host if they share one."""
 
 import subprocess
 import sys
@@ -32,15 +32,17 @@ for operator, want in (
 @pytest.mark.parametrize("shares_gpu", [False, True])
 def test_collectives(tmp_path, shares_gpu):
     pytest.importorskip("mpi4py")
-    if not _devices.gpus().devices[0].startswith("Test double"):
-        pytest.skip("it needs the double, of which each process has one")
-    # The double reads only the first device that is named.
-    command = [_launch.find_launcher()]
-    for visible in "0", "0" if shares_gpu else "0,1":
-        command += ["-env", "CUDA_VISIBLE_DEVICES", visible, sys.executable, "-c", PROGRAM, ":"]
+    cards, launcher = _devices.gpus().devices, _launch.find_launcher()
+    is_double = cards[0].startswith("Test double")  # It has any card that a process names.
+    if not is_double and (launcher is None or len(cards) < 2 - shares_gpu):
+        pytest.skip("it needs mpiexec, and for NCCL two cards")
+    command = [launcher]
+    for visible in "0", "0" if shares_gpu else "1":
+        command += ["-n", "1", "env", f"CUDA_VISIBLE_DEVICES={visible}"]
+        command += [sys.executable, "-c", PROGRAM, ":"]
     done = subprocess.run(
         command[:-1], cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False
     )
     assert done.returncode == 0, done.stderr
     assert ("some ranks share a GPU" in done.stderr) == shares_gpu
-    assert any(tmp_path.glob("nccl-*/*")) != shares_gpu
+    assert any(tmp_path.glob("nccl-*/*")) == (is_double and not shares_gpu)

@@ -8,6 +8,7 @@ from typing import Any
 from mindspore import context
 from mindspore.train._progress import Report, progress
 from mindspore.train.callback import Callback, RunContext
+from porcini import _core, _devices
 
 Batch = list[Any]
 Step = Callable[[Batch], Any]
@@ -25,15 +26,53 @@ class _Rewound:
             self._dataset.reset()
 
 
+class _Ahead:
+    """Batches, of which the next can be sent to the device while it works on the last."""
+
+    def __init__(self, batches: Iterable[Batch]) -> None:
+        self._batches = batches
+        self._epoch: Iterator[Batch] = iter(())
+        self._early: Batch | Exception | None = None
+
+    def __iter__(self) -> Iterator[Batch]:
+        self._epoch, self._early = iter(self._batches), None
+        return self
+
+    def __next__(self) -> Batch:
+        early, self._early = self._early, None
+        if isinstance(early, Exception):
+            raise early
+        return next(self._epoch) if early is None else early
+
+    def send_next(self) -> None:
+        """The epoch's end, or an error, waits for its turn."""
+        try:
+            self._early = next(self._epoch)
+            for column in self._early:
+                if isinstance(column, _core.Tensor):
+                    _core.send_ahead(column)
+        except Exception as error:
+            self._early = error
+
+
 @contextlib.contextmanager
 def _reading(dataset: Any, epochs: int) -> Iterator[Iterable[Batch]]:
     """Each `for` over it reads an epoch. Its workers end with the block, however that ends."""
     batches = dataset.create_tuple_iterator(num_epochs=epochs)
     try:
-        yield batches if hasattr(batches, "stop") else _Rewound(dataset, batches)
+        if not hasattr(batches, "stop"):
+            yield _Rewound(dataset, batches)
+        else:
+            yield _Ahead(batches) if _devices.selection.is_on_gpu else batches
     finally:
         if hasattr(batches, "stop"):  # A program's own iterator need not have it.
             batches.stop()
+
+
+def _send_next(batches: Iterable[Batch]) -> None:
+    """To be called once a step is queued, and before anything waits for its results."""
+    if isinstance(batches, _Ahead):
+        batches.send_next()
 
 
 def cycle(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -64,7 +103,7 @@ class Training:
             _reading(params.train_dataset, -1 if self._sinks else epochs - epochs_done) as batches,
             progress(epochs, params.batch_num) as report,
         ):
-            stream = cycle(batches)
+            self._batches, stream = batches, cycle(batches)
             self._callback.begin(self._run)
             for params.cur_epoch_num in range(epochs_done + 1, epochs + 1):
                 self._callback.epoch_begin(self._run)
@@ -102,6 +141,7 @@ class Training:
 
     def _take_step(self, batch: Batch, report: Report) -> None:
         self._params.net_outputs = outputs = self._step(batch)
+        _send_next(self._batches)
         report(self._params.cur_epoch_num, outputs)
 
 
@@ -115,5 +155,6 @@ def evaluate(step: Step, callback: Callback, run: RunContext) -> None:
             params.cur_step_num += 1
             callback.step_begin(run)
             params.net_outputs = step(batch)
+            _send_next(batches)
             callback.step_end(run)
         callback.epoch_end(run)

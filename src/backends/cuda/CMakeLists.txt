@@ -27,10 +27,14 @@ target_sources(
           driver.cc
           launcher.cc
           library.cc
+          modules.cc
           nccl.cc
+          pool.cc
+          replay.cc
           schedule.cc
           source.cc
           structure.cc
+          uploader.cc
           ${CMAKE_CURRENT_BINARY_DIR}/device_headers.cc)
 file(GLOB routines CONFIGURE_DEPENDS libraries/*.cc routines/*.cc)
 target_sources(porcini PRIVATE ${routines})

@@ -1,28 +1,18 @@
 #include "backends/cuda/context.h"
 
 #include <bit>
-#include <limits>
+#include <cstdlib>
+#include <string_view>
 
+#include "backends/cuda/pool.h"
+#include "backends/cuda/uploader.h"
 #include "core/error.h"
 
 namespace porcini::cuda {
 namespace {
 
-class PoolBuffer final : public Buffer {
- public:
-  PoolBuffer(const Context& context, CUdeviceptr address)
-      : Buffer(Device::cuda, std::bit_cast<void*>(address)), context_(context) {}
-
-  ~PoolBuffer() override {
-    // Freeing fails only once the context is broken, which the next call reports.
-    if (data() != nullptr && context_.try_enter()) {
-      context_.driver().free(std::bit_cast<CUdeviceptr>(data()), context_.stream());
-    }
-  }
-
- private:
-  const Context& context_;
-};
+/// That of the driver's allocations.
+constexpr int64_t alignment = 256;
 
 void refuse_forked_child() {
   if (!is_forked_child()) return;
@@ -31,18 +21,40 @@ void refuse_forked_child() {
        "with the 'spawn' method, or set device_target=\"CPU\" in it");
 }
 
+bool is_capturing() {
+  return Rehearsal::current != nullptr && Rehearsal::current->capture != nullptr;
+}
+
+void involve_host() {
+  if (is_capturing()) fail(ErrorKind::runtime, "a step of a CUDA graph needs the host");
+  if (Rehearsal::current != nullptr) Rehearsal::current->involves_host = true;
+}
+
+std::shared_ptr<Buffer> lend_scratch(const Rehearsal& rehearsal, int64_t offset) {
+  if (rehearsal.allocated_bytes > rehearsal.scratch_bytes) {
+    fail(ErrorKind::runtime, "a step of a CUDA graph needs more memory than it did before");
+  }
+  return {new Buffer(Device::cuda, rehearsal.scratch->data() + offset),
+          [whole = rehearsal.scratch](Buffer* part) { delete part; }};
+}
+
 }  // namespace
+
+bool is_plain() {
+  static const char* const setting = std::getenv("PORCINI_CUDA_PLAIN");
+  static const bool is_set = setting != nullptr && std::string_view(setting) == "1";
+  return is_set;
+}
 
 Context::Context(const Driver& driver, Card card) : driver_(driver), card_(std::move(card)) {
   refuse_forked_child();
   driver.call(driver.context_retain, &context_, card_.handle);
-  enter();
-  driver.call(driver.stream_create, &stream_, CU_STREAM_NON_BLOCKING);
-  driver.call(driver.device_pool, &pool_, card_.handle);
-  // By default a pool gives its free memory back at every synchronisation.
-  uint64_t keep = std::numeric_limits<uint64_t>::max();
-  driver.call(driver.pool_set_attribute, pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);
+  stream_ = new_stream();
+  pool_ = std::make_unique<Pool>(*this, stream_);
+  uploader_ = std::make_unique<Uploader>(*this);
 }
+
+Context::~Context() = default;
 
 const Driver& Context::enter() const {
   refuse_forked_child();
@@ -55,64 +67,70 @@ bool Context::try_enter() const noexcept {
   return !is_forked_child() && driver_.context_set_current(context_) == CUDA_SUCCESS;
 }
 
-std::shared_ptr<Buffer> Context::allocate(int64_t bytes) const {
-  return std::make_shared<PoolBuffer>(*this, bytes == 0 ? 0 : reserve(bytes));
+CUstream Context::stream() const { return is_capturing() ? Rehearsal::current->capture : stream_; }
+
+CUstream Context::new_stream(bool is_urgent) const {
+  CUstream stream = nullptr;
+  enter().call(driver_.stream_create, &stream, CU_STREAM_NON_BLOCKING, is_urgent ? -1 : 0);
+  return stream;
 }
 
-CUdeviceptr Context::reserve(size_t bytes) const {
-  enter();
-  CUdeviceptr address = 0;
-  const auto fits = [&] {
-    if (bytes > card_.bytes) return false;
-    const CUresult status = driver_.allocate(&address, bytes, pool_, stream_);
-    if (status != CUDA_ERROR_OUT_OF_MEMORY) driver_.check(status, driver_.allocate.name);
-    return status == CUDA_SUCCESS;
-  };
-  if (fits()) return address;
-  synchronize();
-  driver_.call(driver_.pool_trim, pool_, size_t{0});
-  if (fits()) return address;
-
-  size_t free = 0;
-  size_t total = 0;
-  driver_.call(driver_.memory_info, &free, &total);
-  fail(ErrorKind::memory, "cannot allocate ", bytes, " bytes on the GPU: ", card_.name, " has ",
-       free >> 20, " MiB free of ", total >> 20, " MiB");
+std::shared_ptr<Buffer> Context::allocate(int64_t bytes) const {
+  if (bytes == 0) return std::make_shared<Buffer>(Device::cuda, nullptr);
+  refuse_forked_child();
+  if (Rehearsal* rehearsal = Rehearsal::current) {
+    const int64_t offset = rehearsal->allocated_bytes;
+    rehearsal->allocated_bytes += ceil_div(bytes, alignment) * alignment;
+    if (is_capturing()) return lend_scratch(*rehearsal, offset);
+  }
+  return pool_->allocate(bytes);
 }
 
 void Context::upload(std::byte* to, const std::byte* from_host, int64_t bytes) const {
   if (bytes == 0) return;
-  enter().call(driver_.upload, std::bit_cast<CUdeviceptr>(to), from_host, bytes, stream_);
-  synchronize();  // Page-locked host memory is read after the call has returned.
+  involve_host();
+  enter();
+  uploader_->upload(to, from_host, bytes);
 }
 
 void Context::download(std::byte* to_host, const std::byte* from, int64_t bytes) const {
   if (bytes == 0) return;
+  involve_host();
   enter().call(driver_.download, to_host, std::bit_cast<CUdeviceptr>(from), bytes, stream_);
   synchronize();
 }
 
-void Context::synchronize() const { enter().call(driver_.stream_synchronize, stream_); }
-
-Module::Module(const Context& context, const std::string& cubin, const char* entry)
-    : context_(context), module_(nullptr, {&context}) {
-  const Driver& driver = context.enter();
-  CUmodule module = nullptr;
-  driver.call(driver.module_load, &module, cubin.data());
-  module_.reset(module);
-  driver.call(driver.module_function, &function_, module, entry);
+void Context::synchronize() const {
+  involve_host();
+  ++counts_.waits;
+  enter().call(driver_.stream_synchronize, stream_);
 }
 
-void Module::Unload::operator()(CUmodule module) const {
-  if (!context->try_enter()) return;
-  context->driver().stream_synchronize(context->stream());  // A launch of it may be pending.
-  context->driver().module_unload(module);
+Event::Event(const Context& context) : context_(&context) {
+  const Driver& driver = context.driver();
+  CUevent event = nullptr;
+  driver.call(driver.event_create, &event, CU_EVENT_DISABLE_TIMING);
+  event_ = context.own(event, driver.event_destroy);
 }
 
-void Module::launch(unsigned x, unsigned y, unsigned threads, void** parameters) const {
-  const Driver& driver = context_.enter();
-  driver.call(driver.launch, function_, x, y, 1U, threads, 1U, 1U, /*shared bytes*/ 0U,
-              context_.stream(), parameters, nullptr);
+void Event::record(CUstream stream) const {
+  context_->driver().call(context_->driver().event_record, handle(), stream);
+}
+
+void Event::hold_back(CUstream stream) const {
+  context_->driver().call(context_->driver().stream_wait, stream, handle(), 0U);
+}
+
+bool Event::has_passed() const {
+  const Driver& driver = context_->driver();
+  const CUresult status = driver.event_query(handle());
+  if (status != CUDA_ERROR_NOT_READY) driver.check(status, driver.event_query.name);
+  return status == CUDA_SUCCESS;
+}
+
+void Event::wait() const {
+  ++context_->counts().waits;
+  context_->driver().call(context_->driver().event_synchronize, handle());
 }
 
 }  // namespace porcini::cuda

@@ -6,6 +6,7 @@
 
 #include "backends/cuda/launcher.h"
 #include "backends/cuda/nccl.h"
+#include "backends/cuda/replay.h"
 #include "backends/cuda/routines/routines.h"
 #include "core/error.h"
 
@@ -22,16 +23,24 @@ class CudaBackend final : public Backend {
   CudaBackend(const Driver& driver, const Compiler& compiler, const Card& card)
       : context_(driver, card),
         modules_(context_, compiler, *compiler.target_for(card.architecture)),
-        routines_(modules_, paths_of) {}
+        routines_(modules_, paths_of),
+        replays_(context_) {}
 
   Device device() const override { return Device::cuda; }
-  Capabilities capabilities() const override { return {.adopt = adopt_routine}; }
+  Capabilities capabilities() const override {
+    return {.arena = !is_plain(), .adopt = adopt_routine};
+  }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
     return make_launcher(kernel, modules_);
   }
   std::unique_ptr<CompiledKernel> compile(const RoutineCall& call) override {
     return routines_.compile(call);
+  }
+  std::unique_ptr<CompiledKernel> join(
+      std::span<const Program::Step> steps,
+      std::span<const std::unique_ptr<CompiledKernel>> kernels) override {
+    return replays_.join(steps, kernels);
   }
   std::shared_ptr<Buffer> allocate(int64_t bytes) override { return context_.allocate(bytes); }
   void upload(std::byte* to, const std::byte* from_host, int64_t bytes) override {
@@ -48,6 +57,7 @@ class CudaBackend final : public Backend {
   Context context_;
   Modules modules_;
   Routines routines_;
+  Replays replays_;
 };
 
 std::vector<std::string>& library_folders() {
@@ -172,6 +182,11 @@ void add_library_folder(const std::string& folder) { library_folders().push_back
 const Survey& survey() { return machine().survey(); }
 
 Backend& backend(int ordinal) { return machine().backend(ordinal); }
+
+Activity activity(int ordinal) {
+  const Context::Counts& counts = machine().backend(ordinal).context().counts();
+  return {counts.launches, counts.replays, counts.waits};
+}
 
 std::string nccl_problem() {
   try {

@@ -27,6 +27,18 @@ const Survey& survey();
 /// The back end of `survey().devices[ordinal]`.
 Backend& backend(int ordinal);
 
+/// What a GPU has been asked to do since the process started.
+struct Activity {
+  /// Of our own kernels, whether to run them or to capture them.
+  int64_t launches;
+  /// Of CUDA graphs.
+  int64_t replays;
+  /// The times that a thread waited for it.
+  int64_t waits;
+};
+
+Activity activity(int ordinal);
+
 /// Why NCCL does not load. Empty if it does.
 std::string nccl_problem();
 

@@ -98,13 +98,6 @@ class Launcher final : public CompiledKernel {
 
 }  // namespace
 
-std::shared_ptr<const Module> Modules::get(const std::string& source) {
-  context_.enter();  // A forked child must raise before it waits for a lock.
-  return cache_.get(source, [&] {
-    return std::make_shared<const Module>(context_, compiler_.compile(source, target_), entry_name);
-  });
-}
-
 std::unique_ptr<CompiledKernel> make_launcher(const Kernel& kernel, Modules& modules) {
   return std::make_unique<Launcher>(kernel, modules);
 }

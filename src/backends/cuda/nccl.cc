@@ -35,7 +35,11 @@ ncclRedOp_t fold_of(Op op) {
 class NcclCommunicator final : public Communicator {
  public:
   NcclCommunicator(Nccl nccl, const Context& context, int64_t rank, int64_t size, ShareBytes share)
-      : nccl_(std::move(nccl)), context_(context), rank_(rank), share_(std::move(share)) {
+      : nccl_(std::move(nccl)),
+        context_(context),
+        stream_(context.new_stream(/*is_urgent=*/true)),
+        rank_(rank),
+        share_(std::move(share)) {
     Ranks all(size);
     std::iota(all.begin(), all.end(), 0);
     context_.enter();
@@ -44,18 +48,33 @@ class NcclCommunicator final : public Communicator {
 
   ~NcclCommunicator() override {
     if (!context_.try_enter()) return;
-    context_.driver().stream_synchronize(context_.stream());
+    context_.driver().stream_synchronize(stream_);
     for (const auto& [group, handle] : handles_) nccl_.leave(handle);
   }
 
   Wait start(const Transfer& transfer) override {
     const std::lock_guard lock(mutex_);
     context_.enter();
+    const Event event(context_);
+    event.record(context_.stream());
+    event.hold_back(stream_);
+    queue(transfer);
+    event.record(stream_);
+    // If this fails the context is broken, which the next call reports.
+    return [&context = context_, event] {
+      if (context.try_enter()) context.driver().stream_wait(context.stream(), event.handle(), 0);
+    };
+  }
+
+ private:
+  using Parcels = std::vector<Exchange::Parcel>;
+
+  void queue(const Transfer& transfer) {
     const auto& [collective, dtype, input, result] = transfer;
     const auto fold = [&](const auto& function, Op op) {
       nccl_.call(function, transfer.input.data(), transfer.result.data(),
                  transfer.result.size() / size_of(transfer.dtype), type_of(transfer.dtype),
-                 fold_of(op), handle_of(transfer.collective.group), context_.stream());
+                 fold_of(op), handle_of(transfer.collective.group), stream_);
     };
     if (const auto* whole = dynamic_cast<const AllReduce*>(&collective)) {
       fold(nccl_.all_reduce, whole->op);
@@ -65,18 +84,14 @@ class NcclCommunicator final : public Communicator {
       exchange(transfer, messages->sends, messages->receives);
     } else if (dynamic_cast<const AllGather*>(&collective) != nullptr) {
       nccl_.call(nccl_.all_gather, input.data(), result.data(), input.size(), ncclUint8,
-                 handle_of(collective.group), context_.stream());
+                 handle_of(collective.group), stream_);
     } else {
       const int64_t count = std::ssize(input) / size_of(dtype) / std::ssize(collective.group);
       Parcels blocks;
       for (const int64_t peer : collective.group) blocks.push_back({peer, count});
       exchange(transfer, blocks, blocks);
     }
-    return {};
   }
-
- private:
-  using Parcels = std::vector<Exchange::Parcel>;
 
   ncclComm_t handle_of(const Ranks& group) {
     if (const auto found = handles_.find(group); found != handles_.end()) return found->second;
@@ -95,8 +110,7 @@ class NcclCommunicator final : public Communicator {
     const auto post = [&](const auto& function, const Parcels& parcels, std::byte* address) {
       for (const auto [peer, count] : parcels) {
         const size_t bytes = count * size_of(transfer.dtype);
-        nccl_.call(function, address, bytes, ncclUint8, static_cast<int>(peer), world_,
-                   context_.stream());
+        nccl_.call(function, address, bytes, ncclUint8, static_cast<int>(peer), world_, stream_);
         address += bytes;
       }
     };
@@ -108,6 +122,7 @@ class NcclCommunicator final : public Communicator {
 
   Nccl nccl_;
   const Context& context_;
+  CUstream stream_;
   int64_t rank_;
   ShareBytes share_;
   std::mutex mutex_;

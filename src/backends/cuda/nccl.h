@@ -19,7 +19,7 @@ struct Nccl {
   }
 };
 
-/// It queues each transfer on the context's stream, among the kernels.
+/// Its transfers run on a stream of their own, beside the kernels that do not need them.
 std::unique_ptr<Communicator> make_communicator(Nccl nccl, const Context& context, int64_t rank,
                                                 int64_t size, ShareBytes share);
 

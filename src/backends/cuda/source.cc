@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backends/cuda/modules.h"
 #include "core/error.h"
 
 namespace porcini::cuda {

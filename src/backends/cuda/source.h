@@ -6,9 +6,6 @@
 
 namespace porcini::cuda {
 
-/// The name of the `__global__` function in every generated source.
-inline constexpr const char* entry_name = "porcini_kernel";
-
 /// The kernel as CUDA source. It holds no extent, stride, offset, slot or number, so kernels that
 /// differ only in those share it. Its parameters are:
 ///   - a `Launch`;

@@ -15,7 +15,7 @@ function(add_stand_in target name version)
 endfunction()
 
 add_stand_in(nvrtc_double nvrtc 13 nvrtc.cc)
-add_stand_in(cuda_double cuda 1 driver.cc grid.cc host_compiler.cc)
+add_stand_in(cuda_double cuda 1 driver.cc grid.cc host_compiler.cc streams.cc)
 target_link_libraries(cuda_double PRIVATE Boost::context ${CMAKE_DL_LIBS})
 target_compile_definitions(
   cuda_double

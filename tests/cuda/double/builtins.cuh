@@ -9,8 +9,9 @@ static const porcini::cuda::fake::Hardware* hardware;
 #define __CUDACC_RTC__
 #define __global__
 #define __grid_constant__
-// Blocks run one after another.
-#define __shared__ static
+// Blocks run one after another. The loader knows where the thread-local variables are, and their
+// size.
+#define __shared__ static thread_local
 // It stands between a function's result type and its name.
 #define __launch_bounds__(threads)           \
   end_of_declaration();                      \
@@ -29,8 +30,12 @@ struct alignas(16) uint4 {
 };
 
 template <class T>
-T* behind(const T* address) {
-  return static_cast<T*>(hardware->memory(address, sizeof(T)));
+const T* behind(const T* address) {
+  return static_cast<T*>(hardware->memory(address, sizeof(T), false));
+}
+template <class T>
+T* behind(T* address) {
+  return static_cast<T*>(hardware->memory(address, sizeof(T), true));
 }
 
 #define __ldg(address) (*behind(address))
@@ -46,6 +51,11 @@ inline unsigned __shfl_xor_sync(unsigned mask, unsigned word, int distance) {
 
 inline void atomicMax(unsigned* address, unsigned word) {
   if (word > *behind(address)) *behind(address) = word;
+}
+
+template <class T>
+void atomicAdd(T* address, T value) {
+  *behind(address) += value;
 }
 
 #define UNARY(name)                                             \
@@ -68,7 +78,8 @@ struct Caller;
 
 template <class... Parameters, void (*Kernel)(Parameters...)>
 struct Caller<Kernel> {
-  static constexpr unsigned long bytes = (sizeof(Parameters) + ...);
+  static constexpr unsigned long sizes[] = {sizeof(Parameters)...};
+  static constexpr unsigned long count = sizeof...(Parameters);
 
   /// Braces evaluate their arguments in order, as a call does not.
   explicit Caller(const Parameters&... parameters) { Kernel(parameters...); }
@@ -81,5 +92,5 @@ struct Caller<Kernel> {
 
 #define EXPORT_KERNEL(name)                                                                 \
   extern "C" __attribute__((visibility("default")))                                         \
-  const porcini::cuda::fake::HostKernel host_kernel{Caller<name>::run, Caller<name>::bytes, \
-                                                    launch_bound};
+  const porcini::cuda::fake::HostKernel host_kernel{Caller<name>::run, Caller<name>::sizes, \
+                                                    Caller<name>::count, launch_bound};

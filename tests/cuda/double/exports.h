@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <type_traits>
 
 #include "backends/cuda/nccl_api.h"
@@ -15,5 +16,19 @@ PORCINI_DRIVER_FUNCTIONS(PORCINI_EXPORT)
 PORCINI_NVRTC_FUNCTIONS(PORCINI_EXPORT)
 PORCINI_NCCL_FUNCTIONS(PORCINI_EXPORT)
 #undef PORCINI_EXPORT
+
+// What the driver's stand-in gives those of the other libraries.
+namespace fake {
+
+/// Does `work` as the stream's next: now, or at each launch of the graph that is being captured. So
+/// it must own its arguments.
+__attribute__((visibility("default"))) CUresult enqueue(CUstream stream,
+                                                        const std::function<void()>& work);
+
+/// For such work: the host memory behind a range of the card's. It is null for an empty one,
+/// and for one out of bounds, which fails the card.
+__attribute__((visibility("default"))) void* reach(const void* address, size_t bytes, bool writes);
+
+}  // namespace fake
 
 }  // namespace porcini::cuda

@@ -33,13 +33,14 @@ boost::context::pooled_fixedsize_stack& stacks() {
 class Scheduler {
  public:
   Scheduler(const HostKernel& kernel, Dim3 grid, unsigned threads, void** parameters,
-            const Memory& memory)
+            Memory& memory)
       : kernel_(kernel), parameters_(parameters), memory_(memory), threads_(threads) {
     hardware_ = {
         .thread = {},
         .block = {},
         .grid = grid,
-        .memory = [](const void* address, size_t bytes) { return active->access(address, bytes); },
+        .memory = [](const void* address, size_t bytes,
+                     bool writes) { return active->access(address, bytes, writes); },
         .barrier = [] { active->wait(Stop::barrier); },
         .shuffle = [](unsigned word, int distance) { return active->shuffle(word, distance); }};
     active = this;
@@ -111,9 +112,9 @@ class Scheduler {
   }
 
   /// A faulty access goes to a spare place, so that the thread can run to its end.
-  void* access(const void* pointer, size_t bytes) {
+  void* access(const void* pointer, size_t bytes, bool writes) {
     const auto address = std::bit_cast<uint64_t>(pointer);
-    void* host = memory_.find(address, bytes);
+    void* host = memory_.find(address, bytes, writes);
     if (host != nullptr && address % bytes == 0) return host;
     report(host == nullptr ? Fault::out_of_bounds : Fault::misaligned);
     return &spare_;
@@ -123,7 +124,7 @@ class Scheduler {
 
   const HostKernel& kernel_;
   void** parameters_;
-  const Memory& memory_;
+  Memory& memory_;
   std::vector<Thread> threads_;
   Hardware hardware_{};
   Fault fault_ = Fault::none;
@@ -132,10 +133,11 @@ class Scheduler {
 
 }  // namespace
 
-Fault run_grid(const HostKernel& kernel, Dim3 grid, unsigned threads, void** parameters,
-               const Memory& memory) {
-  Scheduler scheduler(kernel, grid, threads, parameters, memory);
+Fault run_grid(const LoadedKernel& kernel, Dim3 grid, unsigned threads, void** parameters,
+               Memory& memory) {
+  Scheduler scheduler(*kernel.code, grid, threads, parameters, memory);
   for (uint64_t n = uint64_t{grid.x} * grid.y; n-- > 0 && scheduler.fault() == Fault::none;) {
+    if (void* shared = kernel.shared_memory()) std::memset(shared, poison, kernel.shared_bytes);
     scheduler.run_block({static_cast<unsigned>(n % grid.x), static_cast<unsigned>(n / grid.x), 0});
   }
   return scheduler.fault();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hardware.h"
+#include "host_compiler.h"
 #include "memory.h"
 
 namespace porcini::cuda::fake {
@@ -13,8 +13,8 @@ enum class Fault { none, out_of_bounds, misaligned, divergence };
 ///
 /// A block's threads are fibers. Each warp runs as far ahead of the others as barriers allow, in an
 /// order that is reversed in every second block, and the blocks run last to first. So code that
-/// counts on an order goes wrong.
-Fault run_grid(const HostKernel& kernel, Dim3 grid, unsigned threads, void** parameters,
-               const Memory& memory);
+/// counts on an order goes wrong. Shared memory is spoiled between blocks.
+Fault run_grid(const LoadedKernel& kernel, Dim3 grid, unsigned threads, void** parameters,
+               Memory& memory);
 
 }  // namespace porcini::cuda::fake

@@ -18,7 +18,7 @@ struct Hardware {
   Dim3 grid;
 
   /// The host memory behind an access of `bytes` bytes at a device address.
-  void* (*memory)(const void* address, unsigned long bytes);
+  void* (*memory)(const void* address, unsigned long bytes, bool writes);
   void (*barrier)();
   unsigned (*shuffle)(unsigned word, int distance);
 };
@@ -26,7 +26,8 @@ struct Hardware {
 /// What such a kernel's library exports, as `host_kernel`.
 struct HostKernel {
   void (*run_thread)(const Hardware* hardware, void** parameters);
-  unsigned long parameter_bytes;
+  const unsigned long* parameter_sizes;
+  unsigned long parameter_count;
   unsigned max_threads;
 };
 

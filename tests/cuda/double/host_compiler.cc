@@ -1,12 +1,14 @@
 #include "host_compiler.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <span>
 
 #include "core/text.h"
 
@@ -50,29 +52,55 @@ bool ensure_compiled(const fs::path& path, const Words&... words) {
   });
 }
 
-/// The folder in `kind` for all the programs with these headers and `setting`. It holds the
+/// The folder in `root` for all the programs with these headers and `setting`. It holds the
 /// headers.
-fs::path folder_for(const char* kind, const Image& image, const std::string& setting) {
+fs::path folder_for(const fs::path& root, const Image& image, const std::string& setting) {
   const std::string name = name_for(Image{setting, "", image.headers}.pack());
-  fs::path folder = fs::path(PORCINI_DOUBLE_FOLDER) / kind / name;
+  fs::path folder = root / name;
   for (const auto& [header, content] : image.headers) {
     ensure_text(folder / "include" / header, content);
   }
   return folder;
 }
 
+size_t thread_local_bytes(void* library) {
+  struct Search {
+    size_t id = 0;
+    size_t bytes = 0;
+  } search;
+  dlinfo(library, RTLD_DI_TLS_MODID, &search.id);
+  const auto visit = [](dl_phdr_info* loaded, size_t /*size*/, void* data) {
+    auto& [id, bytes] = *static_cast<Search*>(data);
+    for (const auto& segment : std::span(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
+      if (loaded->dlpi_tls_modid == id && segment.p_type == PT_TLS) bytes = segment.p_memsz;
+    }
+    return 0;
+  };
+  if (search.id != 0) dl_iterate_phdr(visit, &search);
+  return search.bytes;
+}
+
 }  // namespace
 
+void* LoadedKernel::shared_memory() const {
+  void* address = nullptr;
+  if (shared_bytes > 0) dlinfo(library, RTLD_DI_TLS_DATA, &address);
+  return address;
+}
+
 void record(const Image& image) {
-  const fs::path folder = folder_for("recorded", image, image.options);
+  const char* root = std::getenv("PORCINI_DOUBLE_RECORD");
+  if (root == nullptr) return;
+  const fs::path folder = folder_for(root, image, image.options);
   ensure_text(folder / "options.txt", image.options);
   ensure_text(folder / (name_for(image.source) + ".cu"), image.source);
 }
 
-const HostKernel* compile_for_host(const Image& image, const std::string& entry) {
+LoadedKernel compile_for_host(const Image& image, const std::string& entry) {
   const fs::path shims = PORCINI_DOUBLE_SOURCES;
-  const fs::path folder = folder_for(
-      "compiled", image, command + read(shims / "builtins.cuh") + read(shims / "hardware.h"));
+  const fs::path folder =
+      folder_for(PORCINI_DOUBLE_FOLDER "/compiled", image,
+                 command + read(shims / "builtins.cuh") + read(shims / "hardware.h"));
   const std::string includes = text(" -I ", shims, " -I ", folder / "include");
 
   const fs::path prelude = folder / "prelude.h";
@@ -80,7 +108,7 @@ const HostKernel* compile_for_host(const Image& image, const std::string& entry)
   for (const auto& [header, content] : image.headers) lines += text("#include \"", header, "\"\n");
   ensure_text(prelude, lines);
   if (!ensure_compiled(folder / "prelude.h.gch", includes, " -x c++-header ", prelude)) {
-    return nullptr;
+    return {};
   }
 
   const std::string source = text(image.source, "EXPORT_KERNEL(", entry, ")\n");
@@ -89,10 +117,12 @@ const HostKernel* compile_for_host(const Image& image, const std::string& entry)
   ensure_text(file, source);
   // The C library's functions come from the process.
   if (!ensure_compiled(library, includes, " -include ", prelude, " -shared -nostdlib ", file)) {
-    return nullptr;
+    return {};
   }
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  return handle == nullptr ? nullptr : static_cast<const HostKernel*>(dlsym(handle, "host_kernel"));
+  if (handle == nullptr) return {};
+  return {static_cast<const HostKernel*>(dlsym(handle, "host_kernel")), handle,
+          thread_local_bytes(handle)};
 }
 
 }  // namespace porcini::cuda::fake

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -44,8 +45,10 @@ std::filesystem::path file_of(ncclComm_t comm, int from, int to, int number) {
 
 void send(ncclComm_t comm, int peer, const void* from, size_t size, CUstream stream) {
   Bytes bytes(size);
-  has_failed |=
-      cuMemcpyDtoHAsync_v2(bytes.data(), reinterpret_cast<CUdeviceptr>(from), size, stream) != 0;
+  has_failed |= fake::enqueue(stream, [&] {
+                  if (const void* source = fake::reach(from, size, false))
+                    std::memcpy(bytes.data(), source, size);
+                }) != CUDA_SUCCESS;
   const auto draft = file_of(comm, comm->rank, peer, -1);
   std::ofstream(draft, std::ios::binary).write(bytes.data(), std::ssize(bytes));
   std::filesystem::rename(draft, file_of(comm, comm->rank, peer, comm->sent.at(peer)++));
@@ -61,8 +64,10 @@ Bytes receive(ncclComm_t comm, int peer, size_t size) {
 }
 
 ncclResult_t store(void* to, const Bytes& bytes, CUstream stream) {
-  has_failed |= cuMemcpyHtoDAsync_v2(reinterpret_cast<CUdeviceptr>(to), bytes.data(), bytes.size(),
-                                     stream) != 0;
+  has_failed |= fake::enqueue(stream, [&] {
+                  if (void* target = fake::reach(to, bytes.size(), true))
+                    std::memcpy(target, bytes.data(), bytes.size());
+                }) != CUDA_SUCCESS;
   return status();
 }
 

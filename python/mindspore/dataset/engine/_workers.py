@@ -17,6 +17,7 @@ from mindspore.dataset import _random
 from mindspore.dataset._rows import Row
 from mindspore.dataset.core import config
 from mindspore.dataset.engine._epoch import Epoch, Stage
+from porcini import _devices
 
 _T = TypeVar("_T")
 _Work = Callable[[Any], list[Row]]
@@ -45,6 +46,7 @@ def _exit_with_parent() -> None:
 
 def _start_process(work: _Work) -> None:
     _inherited.append(work)
+    _devices.selection.request(wants_gpu=False, device_id=0)  # The card is the parent's.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
