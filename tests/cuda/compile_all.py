@@ -28,10 +28,10 @@ def c_strings(strings: list[str]) -> ctypes.Array:
     return (ctypes.c_char_p * len(strings))(*(string.encode() for string in strings))
 
 
-def compile_source(source: str, folder: Path, target: str) -> str:
-    """What NVRTC has against `source`, given the headers and options recorded in `folder`."""
+def compile_source(source: str, folder: Path, target: str, *more: str) -> str:
+    """What NVRTC says of `source`, given the headers and options recorded in `folder`."""
     recorded = (folder / "options.txt").read_text().split()
-    options = [re.sub(r"sm_\d+", target, option) for option in recorded]
+    options = [re.sub(r"sm_\d+", target, option) for option in recorded] + list(more)
     include = folder / "include"
     headers = [path for path in include.rglob("*") if path.is_file()]
     texts = c_strings([header.read_text() for header in headers])
@@ -69,10 +69,10 @@ def check(kernels: list[Path], target: str) -> str:
 def features(source: str) -> set[tuple]:
     """What a kernel asks of the compiler: its loops, its size, and each template with its types."""
     types = {name: kind for kind, name in re.findall(r"const (\w+) (v\d+) =", source)}
-    calls = re.findall(r"scalar::([\w<>]+)\((.*)\)|(scatter<\w+>)\(.* (v\d+, v\d+)\)", source)
-    templates = r"\b(?:load|store|gather|same_bits|Sum|Product|Best|Extreme)<.*?>"
+    calls = re.findall(r"scalar::([\w<>]+)\((.*)\)|(scatter\w*)\(.* (v\d+, v\d+)\)", source)
+    templates = r"\b(?:load|store|gather|overlap|same_bits|Sum|Product|Best|Extreme)<.*?>"
     return {
-        tuple(re.findall(r"(?:Index|rank|unroll) = \w+|run_\w+", source)),
+        tuple(re.findall(r"(?:Index|rank|unroll) = \w+|run_[^(]+", source)),
         ("lines", source.count("\n").bit_length()),
         *((template,) for template in re.findall(templates, source)),
         *(tuple(types.get(word, word) for word in re.findall(r"\w+", " ".join(x))) for x in calls),
@@ -92,7 +92,7 @@ def covering(kernels: list[Path]) -> list[Path]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recorded", type=Path, help="the folder `recorded`, beside the double")
+    parser.add_argument("recorded", type=Path, help="what PORCINI_DOUBLE_RECORD named")
     parser.add_argument("--sample", action="store_true", help="only enough to cover each feature")
     options = parser.parse_args()
     recorded = options.recorded.resolve()

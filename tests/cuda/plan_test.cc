@@ -25,13 +25,13 @@ TEST(CudaPlan, AlignedCopiesMoveWholeVectors) {
   }
 }
 
-TEST(CudaPlan, OddSizesAndOffsetsKeepAsManyBytesInFlight) {
+TEST(CudaPlan, OddSizesAndOffsetsKeepSeveralLoadsInFlight) {
   const Kernel aligned = copying(DType::f32, {1 << 20}, {1}, {1});
   for (const Structure& structure : {structure_of(copying(DType::f32, {100001}, {1}, {1})),
                                      structure_of(copying(DType::f32, {1 << 20}, {1}, {1}, 3)),
                                      choose_structure(aligned, Alignment::element)}) {
     EXPECT_EQ(structure.width, 1);
-    EXPECT_EQ(structure.unroll, 4);
+    EXPECT_EQ(structure.unroll, 8);
   }
 }
 
@@ -45,6 +45,38 @@ TEST(CudaPlan, InterleavedColumnsAreOneTransferOnlyIfAllAreRead) {
   const Transfer boxes = structure_of(unstack).transfers[0];
   EXPECT_EQ(boxes.siblings, 4);
   EXPECT_EQ(boxes.pattern, Pattern::vector);
+}
+
+TEST(CudaPlan, ATransposeGoesThroughTilesUnlessASideIsShort) {
+  const auto transposing = [](DType dtype, int64_t rows, int64_t columns) {
+    return structure_of(copying(dtype, {rows, columns}, {1, rows}, {columns, 1}));
+  };
+  EXPECT_EQ(transposing(DType::f32, 1000, 999).edge, 64);
+  EXPECT_EQ(transposing(DType::f32, 1000, 20).edge, 32);
+  EXPECT_EQ(transposing(DType::c128, 1000, 999).edge, 32);
+  EXPECT_EQ(transposing(DType::f32, 100000, 3).form, Form::map);
+}
+
+TEST(CudaPlan, ARowThatEveryStepReadsIsLoadedOnceAndMayBeWider) {
+  const Kernel scaling{{1 << 20, 64},
+                       {load(DType::f16, {0, 0, {64, 1}}),
+                        load(DType::f32, {1, 0, {0, 1}}),
+                        {Opcode::apply, DType::f32, Op::cast, {0}},
+                        {Opcode::apply, DType::f32, Op::multiply, {2, 1}},
+                        {Opcode::apply, DType::f16, Op::cast, {3}},
+                        store(DType::f16, 4, {2, 0, {64, 1}})}};
+  const Structure structure = structure_of(scaling);
+  EXPECT_TRUE(structure.transfers[1].is_apart);
+  EXPECT_EQ(structure.width, 8);
+}
+
+TEST(CudaPlan, ALongScatterAddsAtomically) {
+  const auto pass = [](DType dtype, int64_t count) {
+    return schedule_of(adding_rows(dtype, count, 768, 30000)).grids[0].launch.pass;
+  };
+  EXPECT_EQ(pass(DType::f32, 4096), Pass::atomic);
+  EXPECT_EQ(pass(DType::f32, 8), Pass::only);
+  EXPECT_EQ(pass(DType::i16, 4096), Pass::only);
 }
 
 TEST(CudaPlan, SizesStridesAndOffsetsAreNotInTheSource) {
@@ -61,7 +93,7 @@ TEST(CudaPlan, OnlyReductionsWithFewResultsAreSplit) {
 }
 
 TEST(CudaPlan, ARowGetsNoMoreLanesThanItFills) {
-  for (const auto& [length, lanes] : {std::pair{4, 1}, {32, 8}, {512, warp_threads}}) {
+  for (const auto& [length, lanes] : {std::pair{4, 1}, {128, 8}, {512, warp_threads}}) {
     const Schedule rows = schedule_of(arg_max(DType::f32, {1 << 20, length}, {length, 1}, {1, 0}));
     EXPECT_EQ(1 << rows.grids[0].launch.lane_bits, lanes);
   }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from mindspore import Tensor, ms_function, ops
+from mindspore import Tensor, context, ms_function, ops
 
 pytestmark = pytest.mark.usefixtures("on_gpu")
 
@@ -48,6 +48,33 @@ def test_interleaved_columns(columns, dtype):
 
     x = sample((2400, columns), dtype)
     assert_array_equal(reverse(Tensor(x)).asnumpy(), x[:, ::-1])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "complex128"])
+@pytest.mark.parametrize("shape", [(1, 130, 67), (3, 40, 17)], ids=str)
+def test_tiles(shape, dtype):
+    @ms_function
+    def mixed(x, y):
+        return x + y.swapaxes(1, 2)[:, ::-1]
+
+    x = sample(shape, dtype, values=100)
+    y = sample(x.swapaxes(1, 2).shape, dtype, values=101)
+    assert_array_equal(mixed(Tensor(x), Tensor(y)).asnumpy(), x + y.swapaxes(1, 2)[:, ::-1])
+
+
+@pytest.mark.parametrize("shape", [(2, 4100), (700, 3), (90, 132), (9000, 8)], ids=str)
+def test_a_row_is_loaded_once(shape):
+    x = sample(shape, "float32", values=100)
+    assert_array_equal((Tensor(x) * Tensor(x[1])).asnumpy(), x * x[1])
+
+
+@pytest.mark.parametrize("mode", ["iou", "iof"])
+def test_overlaps_are_those_of_the_cpu(mode):
+    boxes = sample((260, 4), "float32", values=40)
+    boxes[0], boxes[1, 2], boxes[2, 3] = (0, 0, -1, -1), np.nan, np.inf
+    on_card = ops.IOU(mode)(Tensor(boxes), Tensor(boxes[:20])).asnumpy()
+    context.set_context(device_target="CPU")
+    assert_array_equal(on_card, ops.IOU(mode)(Tensor(boxes), Tensor(boxes[:20])).asnumpy())
 
 
 def test_every_float16_survives_float32():
@@ -131,3 +158,13 @@ def test_the_last_point_of_a_scatter_wins(count, row):
     for index, update in zip(indices, updates, strict=True):
         expected[index] = update
     assert_array_equal(table.asnumpy(), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
+@pytest.mark.parametrize("count", [20, 600])
+def test_every_point_of_a_scatter_adds(count, dtype):
+    indices, updates = sample(count, "int32", values=9), sample((count, 40), dtype) - 4
+    expected = np.zeros((9, 40), dtype)
+    np.add.at(expected, indices, updates)
+    total = ops.UnsortedSegmentSum()(Tensor(updates), Tensor(indices), 9)
+    assert_array_equal(total.asnumpy(), expected)

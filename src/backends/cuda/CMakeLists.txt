@@ -5,6 +5,7 @@ set(device_headers
     backends/cuda/device/folds.cuh
     backends/cuda/device/halves.cuh
     backends/cuda/device/memory.cuh
+    backends/cuda/device/overlap.cuh
     backends/cuda/device/sweep.cuh)
 file(GLOB routine_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src routines/device/*)
 list(APPEND device_headers ${routine_headers})

@@ -28,7 +28,7 @@ class CudaBackend final : public Backend {
 
   Device device() const override { return Device::cuda; }
   Capabilities capabilities() const override {
-    return {.arena = !is_plain(), .adopt = adopt_routine};
+    return {.patterns = true, .in_place = true, .arena = !is_plain(), .adopt = adopt_routine};
   }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {

@@ -11,8 +11,11 @@ namespace {
 
 /// About as many threads as a large card holds at once.
 constexpr int64_t full_card = int64_t{1} << 18;
-/// A thread that shares an item is worth its merging if it has this many turns of its loop.
-constexpr int64_t min_turns = 4;
+constexpr int64_t full_grid = full_card / block_threads;
+/// A thread that shares an item is worth its merging if it has this many steps.
+constexpr int64_t min_steps = 8;
+/// A thread of a map repays the loads that it makes once in this many steps.
+constexpr int64_t repaying_steps = 32;
 /// The hardware's limits on a grid.
 constexpr int64_t max_item_blocks = std::numeric_limits<int32_t>::max();
 constexpr int64_t max_parts = 65535;
@@ -57,12 +60,12 @@ Sharing share(const Work& work) {
   sharing.spacing = power_of_two(work.neighbours, warp_threads);
   sharing.lanes = power_of_two(turns, warp_threads / sharing.spacing);
   while (sharing.lanes * sharing.spacing < block_threads &&
-         work.items < full_card / sharing.lanes && turns >= 2 * sharing.lanes * min_turns) {
+         work.items < full_card / sharing.lanes && work.steps >= 2 * sharing.lanes * min_steps) {
     sharing.lanes *= 2;
   }
   const int64_t blocks = ceil_div(work.items, block_threads / sharing.lanes);
-  sharing.parts = std::max<int64_t>(
-      1, std::min(full_card / block_threads / blocks, turns / (sharing.lanes * min_turns)));
+  sharing.parts =
+      std::max<int64_t>(1, std::min(full_grid / blocks, work.steps / (sharing.lanes * min_steps)));
   return sharing;
 }
 
@@ -77,9 +80,20 @@ Grid make_grid(Pass pass, const Work& work, const Sharing& sharing) {
       static_cast<unsigned>(sharing.parts)};
 }
 
-void schedule_map(const Work& work, Schedule& schedule) {
-  const int64_t parts = std::min(ceil_div(work.steps, block_threads * work.unroll), max_parts);
-  schedule.grids = {make_grid(Pass::only, work, {.lanes = block_threads, .parts = parts})};
+/// A thread takes several steps only if the card is full even so.
+void schedule_map(const Work& work, int64_t steps_each, Schedule& schedule) {
+  Sharing sharing{.lanes = block_threads / power_of_two(work.items, block_threads),
+                  .spacing = power_of_two(work.items, warp_threads)};
+  const int64_t blocks = ceil_div(work.items, block_threads / sharing.lanes);
+  const int64_t turns = ceil_div(work.steps, sharing.lanes);
+  sharing.parts = std::min(
+      max_parts, std::max(ceil_div(turns, steps_each), std::min(turns, full_grid / blocks)));
+  schedule.grids = {make_grid(Pass::only, work, sharing)};
+}
+
+void schedule_tiles(const Work& work, const Shape& swept, int64_t edge, Schedule& schedule) {
+  const int64_t tiles = work.items * ceil_div(swept[0], edge) * ceil_div(swept[1], edge);
+  schedule.grids = {make_grid(Pass::only, {tiles, work.steps}, {.lanes = block_threads})};
 }
 
 void schedule_reduction(const Work& work, int64_t folds, Schedule& schedule) {
@@ -92,9 +106,14 @@ void schedule_reduction(const Work& work, int64_t folds, Schedule& schedule) {
 }
 
 void schedule_scatter(const Work& work, const Instruction& scatter, Schedule& schedule) {
+  const bool is_worth_sharing = work.steps > few_steps && work.items < full_card;
+  if (is_worth_sharing && can_add_atomically(scatter)) {
+    schedule.grids = {make_grid(Pass::atomic, work, share(work))};
+    return;
+  }
   const int64_t targets = scatter.indexed.extent;
-  const bool in_order = scatter.op != Op::cast || work.steps <= few_steps ||
-                        work.items >= full_card || targets > max_claims / work.items ||
+  const bool in_order = scatter.op != Op::cast || !is_worth_sharing ||
+                        targets > max_claims / work.items ||
                         work.steps > std::numeric_limits<uint32_t>::max();
   if (in_order) {
     schedule.grids = {make_grid(Pass::only, work, {})};
@@ -129,7 +148,9 @@ Schedule make_schedule(const Kernel& kernel, const Structure& structure) {
                   .neighbours = structure.sweeps_innermost ? 1 : packs[innermost],
                   .unroll = structure.unroll};
   if (structure.form == Form::map) {
-    schedule_map(work, schedule);
+    schedule_map(work, structure.sweeps_innermost ? work.unroll : repaying_steps, schedule);
+  } else if (structure.form == Form::tiles) {
+    schedule_tiles(work, pick(packs, structure.swept_axes), structure.edge, schedule);
   } else if (structure.form == Form::reduction) {
     const int64_t reductions = std::ranges::count_if(kernel.instructions, &Instruction::reduces);
     schedule_reduction(work, reductions * structure.results_per_item(), schedule);

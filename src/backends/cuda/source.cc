@@ -1,9 +1,11 @@
 #include "backends/cuda/source.h"
 
+#include <algorithm>
 #include <array>
 
 #include "backends/cuda/modules.h"
-#include "core/error.h"
+#include "core/text.h"
+#include "primitives/patterns.h"
 
 namespace porcini::cuda {
 namespace {
@@ -16,15 +18,19 @@ const char* type_name(DType dtype) {
   return names[static_cast<size_t>(dtype)];
 }
 
-std::string function_name(const Instruction& instruction) {
+/// The instruction's `op` of `args`.
+std::string call(const Instruction& instruction, const std::string& args) {
   switch (instruction.op) {
 #define PORCINI_CASE(name, ...) \
-  case Op::name: return #name;
+  case Op::name: return "porcini::scalar::" #name "(" + args + ")";
     PORCINI_SCALAR_OPS(PORCINI_CASE)
 #undef PORCINI_CASE
-    case Op::select: return "select";
-    case Op::cast: return text("cast<", type_name(instruction.dtype), ">");
-    default: fail(ErrorKind::not_implemented, "the CUDA back end has no kernels for patterns");
+    case Op::select: return text("porcini::scalar::select(", args, ")");
+    case Op::cast:
+      return text("porcini::scalar::cast<", type_name(instruction.dtype), ">(", args, ")");
+    default:
+      return text("overlap<", std::boolalpha, instruction.op == Op::overlap_over_union, ">(",
+                  std::hexfloat, overlap_epsilon, "F, ", args, ")");
   }
 }
 
@@ -55,7 +61,6 @@ class Writer {
   std::string source() const {
     const size_t operands = structure_.transfers.size();
     const size_t rank = kernel_.domain.size();
-    const bool reduces = structure_.form == Form::reduction;
     // clang-format off
     return text(
         "#include \"backends/cuda/device/sweep.cuh\"\n\n"
@@ -66,18 +71,23 @@ class Writer {
         "  static constexpr int fixed_rank = ", structure_.fixed_axes.size(), ";\n"
         "  static constexpr int swept_rank = ", structure_.swept_axes.size(), ";\n"
         "  static constexpr int unroll = ", structure_.unroll, ";\n\n"
-        "  struct Inputs {\n", inputs_, "  };\n\n"
+        "  struct Apart {\n", apart_.packs, "  };\n\n"
+        "  struct Inputs {\n", inputs_.packs, "  };\n\n"
         "  struct Totals {\n", totals_,
         "    void merge(const Totals& other) {\n",
                each_point(structure_.results_per_item(), merges_),
         "    }\n"
         "  };\n\n"
-        "  static Inputs fetch(const Arguments& args, const Place& at) {\n"
-        "    Inputs in;\n", loads_,
+        "  static Apart fetch_apart(const Arguments& args, const Place& at) {\n"
+        "    Apart in;\n", apart_.loads,
         "    return in;\n"
         "  }\n\n"
-        "  static void compute(const Arguments& args, const Place& at, const Inputs& in,\n"
-        "                      Totals& totals) {\n",
+        "  static Inputs fetch(const Arguments& args, const Place& at) {\n"
+        "    Inputs in;\n", inputs_.loads,
+        "    return in;\n"
+        "  }\n\n"
+        "  static void compute(const Arguments& args, const Place& at, const Apart& apart,\n"
+        "                      const Inputs& in, Totals& totals) {\n",
              compute_.source(structure_.width),
         "  }\n\n"
         "  static void finish(const Arguments& args, const Place& at, const Totals& totals) {\n",
@@ -90,13 +100,17 @@ class Writer {
         "    const __grid_constant__ Pack<Number, ", numbers_ + 1, "> numbers,\n"
         "    const __grid_constant__ Pack<Axis, ", rank, "> axes,\n"
         "    const __grid_constant__ Pack<long, ", rank * operands, "> strides) {\n"
-        "  ", reduces ? "run_reduction" : "run_map",
-        "<Program>({launch, operands.at, numbers.at, axes.at, strides.at});\n"
+        "  ", runner(), "({launch, operands.at, numbers.at, axes.at, strides.at});\n"
         "}\n");
     // clang-format on
   }
 
  private:
+  std::string runner() const {
+    if (structure_.form == Form::tiles) return text("run_tiles<Program, ", structure_.edge, ">");
+    return structure_.form == Form::reduction ? "run_reduction<Program>" : "run_map<Program>";
+  }
+
   static std::string each_point(int count, const std::string& statements) {
     if (statements.empty()) return "";
     return text("#pragma unroll\n    for (int i = 0; i < ", count, "; ++i) {\n", statements,
@@ -112,6 +126,12 @@ class Writer {
     std::string source(int points) const { return packs + each_point(points, loop) + stores; }
   };
 
+  /// A structure of packs, and the statements that load them.
+  struct Fetch {
+    std::string packs;
+    std::string loads;
+  };
+
   static std::string operand(int transfer) {
     return text("args.operands[", transfer, "], at.offsets[", transfer, "]");
   }
@@ -124,15 +144,19 @@ class Writer {
     const char* type = type_name(transfer.dtype);
     const std::string pack =
         text("    Pack<", type, ", ", width * transfer.siblings, "> t", index, ";\n");
-    const std::string how = text("<", type, ", ", pattern_name(transfer.pattern), ", ", width, ", ",
-                                 transfer.siblings, ">(", operand(index));
+    const std::string how =
+        text("<", type, ", ", pattern_name(transfer.pattern), ", ", width, ", ", transfer.siblings);
     if (transfer.opcode == Opcode::load) {
-      inputs_ += pack;
-      loads_ += text("    in.t", index, " = load", how, ");\n");
+      const bool may_be_written =
+          std::ranges::any_of(kernel_.instructions, &Instruction::is_in_place);
+      Fetch& fetch = transfer.is_apart ? apart_ : inputs_;
+      fetch.packs += pack;
+      fetch.loads += text("    in.t", index, " = load", how, may_be_written ? ", true>(" : ">(",
+                          operand(index), ");\n");
     } else {
       Body& body = is_result ? finish_ : compute_;
       body.packs += pack;
-      body.stores += text("    store", how, ", t", index, ");\n");
+      body.stores += text("    store", how, ">(", operand(index), ", t", index, ");\n");
     }
   }
 
@@ -152,22 +176,25 @@ class Writer {
     for (const int arg : instruction.args) args += text(args.empty() ? "v" : ", v", arg);
 
     switch (instruction.opcode) {
-      case Opcode::load: return text(yield, "in.", element(position));
+      case Opcode::load:
+        return text(yield, structure_.transfers[transfer].is_apart ? "apart." : "in.",
+                    element(position));
       case Opcode::position:
         return text(yield, "at.offsets[", transfer, "] + i * args.operands[", transfer, "].stride");
       case Opcode::number:
         return text(yield, "same_bits<", type, ">(args.numbers[", numbers_++, "])");
-      case Opcode::apply:
-        return text(yield, "porcini::scalar::", function_name(instruction), "(", args, ")");
+      case Opcode::apply: return yield + call(instruction, args);
       case Opcode::gather:
         return text(yield, "gather<", type, ">(", operand(transfer), ", i, ", args, ")");
       case Opcode::store: return text(element(position), " = ", args);
       case Opcode::scatter:
+        if (can_add_atomically(instruction)) {
+          return text("scatter_add(args.launch, ", operand(transfer), ", ", args, ")");
+        }
         return text("scatter(args.launch, ", operand(transfer), ", at.item, at.step, ", args,
-                    instruction.op == Op::cast
-                        ? ""
-                        : text(", [](auto held, auto given) { return porcini::scalar::",
-                               function_name(instruction), "(held, given); }"),
+                    instruction.op == Op::cast ? ""
+                                               : text(", [](auto held, auto given) { return ",
+                                                      call(instruction, "held, given"), "; }"),
                     ")");
       default:
         return structure_.sweeps_innermost
@@ -195,8 +222,8 @@ class Writer {
   const Kernel& kernel_;
   const Structure& structure_;
   int numbers_ = 0;
-  std::string inputs_;
-  std::string loads_;
+  Fetch apart_;
+  Fetch inputs_;
   std::string totals_;
   std::string merges_;
   Body compute_;

@@ -9,8 +9,10 @@ namespace porcini::cuda {
 
 /// Which axes of a kernel are swept.
 enum class Form {
-  /// All of them.
+  /// All of them; or all but the innermost, if some load varies only along that.
   map,
+  /// For a map that transposes: the one along which some load is dense, and then the innermost.
+  tiles,
   /// Those that it reduces.
   reduction,
   /// Those along which points may aim at one target.
@@ -27,6 +29,8 @@ struct Transfer {
   IndexedAxis indexed;
   int siblings = 1;
   Pattern pattern = Pattern::strided;
+  /// A load that is the same at all of an item's steps, or one that crosses a tile.
+  bool is_apart = false;
 
   /// Whether its elements move as packs. Those of a gather, a scatter or a position do not.
   bool has_pack() const {
@@ -61,6 +65,8 @@ struct Structure {
   int width = 1;
   /// The packs that a thread has in flight.
   int unroll = 1;
+  /// The points along each side of a tile.
+  int edge = 0;
   /// Whether a count or an offset needs 64 bits.
   bool wide = false;
 
@@ -70,6 +76,9 @@ struct Structure {
 
 /// What may be assumed of the slots' addresses.
 enum class Alignment { element, vector };
+
+/// Whether a scatter has a single instruction that all threads may use at once.
+bool can_add_atomically(const Instruction& scatter);
 
 Structure choose_structure(const Kernel& kernel, Alignment slots);
 

@@ -6,7 +6,8 @@
 // Every kernel has one plan. The domain's axes are either fixed or swept. A point of the fixed axes
 // is an item, and a point of the swept axes is a step. Each thread has one item, and shares that
 // item's steps with other threads: its fellow lanes in the block, and those of the other parts.
-// Both are counted in packs, which are runs of points along the innermost axis.
+// Both are counted in packs, which are runs of points along the innermost axis. A kernel that
+// transposes has a block for each square tile of its two swept axes instead.
 
 namespace porcini::cuda {
 
@@ -14,6 +15,8 @@ inline constexpr int warp_threads = 32;
 inline constexpr int block_threads = 256;
 /// The most that one instruction loads or stores.
 inline constexpr int vector_bytes = 16;
+/// The most static shared memory that a block may have.
+inline constexpr int shared_bytes = 48 << 10;
 /// The most that the running state of one reduction takes.
 inline constexpr int fold_bytes = 16;
 
@@ -43,6 +46,8 @@ enum class Pass {
   clear,
   claim,
   write,
+  /// A scatter that adds lets all its steps do so at once.
+  atomic,
 };
 
 /// Parts run along the grid's y, and items along its x.

@@ -41,15 +41,13 @@ struct Extreme {
   void merge(const Extreme& other) { take(other.value, 0); }
 };
 
-/// The first best element, and where it is.
+/// The first best element, and where it is. If none beats the worst, the first is at 0.
 template <bool Maximum, class T>
 struct Best {
-  static constexpr u32 nowhere = highest<u32>;
-
   T value = worst<Maximum, T>();
-  u32 position = nowhere;
+  u32 position = 0;
 
-  void take(T x, u32 at) { replace_if(beats<Maximum>(x, value) | (position == nowhere), x, at); }
+  void take(T x, u32 at) { replace_if(beats<Maximum>(x, value), x, at); }
 
   void merge(const Best& other) {
     const bool wins = other.position < position ? !beats<Maximum>(value, other.value)

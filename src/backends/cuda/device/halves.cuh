@@ -1,7 +1,7 @@
 #pragma once
 
-// float16 conversions in one instruction each. They round as the portable ones do; only the bits of
-// a NaN differ.
+// Half-precision conversions in one instruction each. They round as the portable ones do; only the
+// bits of a NaN differ.
 
 #include "backends/common/scalar_math.h"
 
@@ -21,6 +21,15 @@ inline f16 cast<f16, f32>(f32 x) {
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
   return {bits};
 }
+
+#if __CUDA_ARCH__ >= 800
+template <>
+inline bf16 cast<bf16, f32>(f32 x) {
+  u16 bits;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return {bits};
+}
+#endif
 
 }  // namespace porcini::scalar
 #endif

@@ -48,18 +48,18 @@ void write(void* address, const T& value) {
 }
 
 /// Reads `Siblings` adjacent elements for each of `Width` points.
-template <class T, Pattern How, int Width, int Siblings>
+template <class T, Pattern How, int Width, int Siblings, bool IsWritten = false>
 Pack<T, Width * Siblings> load(const Operand& operand, long offset) {
   const T* first = static_cast<const T*>(operand.address) + offset;
   if constexpr (How == Pattern::vector) {
-    return read<Pack<T, Width * Siblings>>(first);
+    return read<Pack<T, Width * Siblings>, IsWritten>(first);
   } else {
     Pack<T, Width * Siblings> pack;
 #pragma unroll
     for (int i = 0; i < Width * Siblings; ++i) {
       pack.at[i] = How == Pattern::uniform && i > 0
                        ? pack.at[0]
-                       : read<T>(first + i / Siblings * operand.stride + i % Siblings);
+                       : read<T, IsWritten>(first + i / Siblings * operand.stride + i % Siblings);
     }
     return pack;
   }
@@ -107,6 +107,30 @@ void scatter(const Launch& launch, const Operand& operand, long offset, long ite
     T* const target = static_cast<T*>(operand.address) + offset + index * operand.indexed_stride;
     ((value = fold(read<T, true>(target), value)), ...);
     write(target, value);
+  }
+}
+
+/// For types of four or eight bytes.
+template <class T>
+void add_atomically(T* target, T value) {
+  if constexpr (Float<T>) {
+    atomicAdd(target, value);
+  } else if constexpr (sizeof(T) == sizeof(u32)) {
+    atomicAdd(reinterpret_cast<u32*>(target), u32(value));
+  } else {
+    atomicAdd(reinterpret_cast<unsigned long long*>(target),
+              static_cast<unsigned long long>(value));
+  }
+}
+
+template <class T>
+void scatter_add(const Launch& launch, const Operand& operand, long offset, T value, i64 index) {
+  if (!in_range(operand, index)) return;
+  T* const target = static_cast<T*>(operand.address) + offset + index * operand.indexed_stride;
+  if (launch.pass == Pass::atomic) {
+    add_atomically(target, value);
+  } else {
+    write(target, add(read<T, true>(target), value));
   }
 }
 

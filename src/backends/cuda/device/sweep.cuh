@@ -5,13 +5,15 @@
 //   fixed_rank, swept_rank   the axes come in that order, each kind outermost first
 //   Place                    its kind of `Point`
 //   unroll                   how many packs a thread has in flight
-//   Inputs, fetch()          the loads of one pack
+//   Apart, fetch_apart()     the loads that are made once for an item, or else across a tile
+//   Inputs, fetch()          the other loads of one pack
 //   Totals, compute()        the rest of its instructions
 //   finish()                 where it reduces, the stores of one item's totals
 
 #include "backends/cuda/device/folds.cuh"
 #include "backends/cuda/device/halves.cuh"
 #include "backends/cuda/device/memory.cuh"
+#include "backends/cuda/device/overlap.cuh"
 
 namespace porcini::cuda {
 
@@ -80,6 +82,7 @@ template <class Program>
 void sweep(const Arguments& args, typename Program::Index item, typename Program::Totals& totals) {
   using Index = typename Program::Index;
   const auto origin = origin_of<Program>(args, item);
+  const auto apart = Program::fetch_apart(args, origin);
   const Index steps = Index(args.launch.steps);
   const Index pace = Index(gridDim.y) << args.launch.lane_bits;
   const Index start = (Index(blockIdx.y) << args.launch.lane_bits) + own_lane(args.launch);
@@ -98,7 +101,7 @@ void sweep(const Arguments& args, typename Program::Index item, typename Program
     }
 #pragma unroll
     for (int i = 0; i < Program::unroll; ++i) {
-      if (points[i].step < steps) Program::compute(args, points[i], inputs[i], totals);
+      if (points[i].step < steps) Program::compute(args, points[i], apart, inputs[i], totals);
     }
   }
 }
@@ -109,6 +112,56 @@ void run_map(const Arguments& args) {
   const auto item = own_item<typename Program::Index>(args.launch);
   typename Program::Totals none;
   if (item < args.launch.items) sweep<Program>(args, item, none);
+}
+
+/// Runs a program that transposes. A block reads its tile of the loads that are apart with adjacent
+/// threads along the first swept axis, and does the rest with them along the second.
+template <class Program, int Edge>
+void run_tiles(const Arguments& args) {
+  using Index = typename Program::Index;
+  constexpr int first = Program::fixed_rank;
+  constexpr int pace = block_threads / Edge;
+  // The spare column puts a column's elements in different banks.
+  __shared__ typename Program::Apart tile[Edge][Edge + 1];
+
+  const Index rows = Index(args.axes[first].extent);
+  const Index columns = Index(args.axes[first + 1].extent);
+  const u32 down = u32((rows + Edge - 1) / Edge);
+  const u32 across = u32((columns + Edge - 1) / Edge);
+  const u32 band = blockIdx.x / across;
+  const Index top = Index(band % down) * Edge;
+  const Index left = Index(blockIdx.x % across) * Edge;
+  const auto origin = origin_of<Program>(args, Index(band / down));
+  const auto exists = [&](int row, int column) {
+    return (top + row < rows) & (left + column < columns);
+  };
+  const auto place = [&](int row, int column) {
+    auto point = origin;
+    advance<first, 1>(args, point, top + row);
+    advance<first + 1, 1>(args, point, left + column);
+    return point;
+  };
+
+  const int lane = threadIdx.x % Edge;
+  const int start = threadIdx.x / Edge;
+  typename Program::Apart crossed[Program::unroll] = {};
+  typename Program::Inputs inputs[Program::unroll];
+#pragma unroll
+  for (int i = 0; i < Program::unroll; ++i) {
+    const int line = start + i * pace;
+    if (exists(lane, line)) crossed[i] = Program::fetch_apart(args, place(lane, line));
+    if (exists(line, lane)) inputs[i] = Program::fetch(args, place(line, lane));
+  }
+#pragma unroll
+  for (int i = 0; i < Program::unroll; ++i) tile[lane][start + i * pace] = crossed[i];
+  __syncthreads();
+  typename Program::Totals none;
+#pragma unroll
+  for (int i = 0; i < Program::unroll; ++i) {
+    const int line = start + i * pace;
+    if (exists(line, lane))
+      Program::compute(args, place(line, lane), tile[line][lane], inputs[i], none);
+  }
 }
 
 template <class Program>
