@@ -4,6 +4,8 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PYTEST := $(BIN)/python -m pytest -q -n auto
 DOUBLE := $(CURDIR)/build/dev/tests/cuda/double
+ON_DOUBLE := LD_LIBRARY_PATH=$(DOUBLE) PORCINI_DOUBLE_RECORD=$(DOUBLE)/recorded \
+  PORCINI_REQUIRE_GPU=1 PORCINI_CACHE_DIR=$(CURDIR)/build/kernel-cache
 KIT := build/gpu-kit
 CXX_FILES = $(shell find src tests -name '*.cc' -o -name '*.h' -o -name '*.cuh')
 
@@ -24,12 +26,13 @@ test: build .venv/has-test
 	$(PYTEST)
 	$(MAKE) test-cuda
 
-# The tests marked `device` on the CUDA test double, and then a sample of its kernels through the
-# real NVRTC. EXHAUSTIVE=1 takes every test and every kernel.
+# The back end's tests on the CUDA test double; the others marked `device`, with each value in an
+# allocation whose bounds the double knows; and a sample of their kernels through the real NVRTC.
+# EXHAUSTIVE=1 takes every test and every kernel.
 test-cuda: build .venv/has-test
 	rm -rf $(DOUBLE)/recorded build/kernel-cache
-	LD_LIBRARY_PATH=$(DOUBLE) PORCINI_REQUIRE_GPU=1 PORCINI_CACHE_DIR=$(CURDIR)/build/kernel-cache \
-	  $(PYTEST) $(if $(EXHAUSTIVE),,-m device)
+	$(ON_DOUBLE) $(PYTEST) tests/cuda
+	$(ON_DOUBLE) PORCINI_CUDA_PLAIN=1 $(PYTEST) --ignore tests/cuda $(if $(EXHAUSTIVE),,-m device)
 	$(BIN)/python tests/cuda/compile_all.py $(if $(EXHAUSTIVE),,--sample) $(DOUBLE)/recorded
 
 # Every operator and full-size networks exported, 200 kills during saves, and 2^31 elements.
@@ -102,25 +105,24 @@ wheel: .venv/has-wheel
 	CXX=$${CXX:-c++} $(BIN)/pip wheel -q --no-deps --no-build-isolation -C build-dir=build/wheel-cmake -w build/wheel .
 	PATH=$(BIN):$$PATH auditwheel repair -w dist build/wheel/*.whl
 
-# All that gpu-check needs, so that it can run where there is no network and no compiler.
-gpu-kit: wheel build
+# What gpu-check needs, beyond PyTorch and the packages that usually come with it, to run under a
+# Python of the version of $(PYTHON) with no network and no compiler. With the sources it must fit
+# in 64 MiB.
+gpu-kit: build .venv/has-wheel
 	rm -rf $(KIT)
-	$(BIN)/pip download -q -d $(KIT) dist/*.whl --group runner
-	cp build/dev/tests/cuda/cuda_tests $(KIT)
+	$(PYTHON) -m venv build/kit-venv
+	$(BIN)/pip --python build/kit-venv/bin/python install -q 'pip>=25.1' --group wheel
+	$(MAKE) wheel BIN=$(CURDIR)/build/kit-venv/bin
+	build/kit-venv/bin/pip download -q -d $(KIT) --group runner
+	build/kit-venv/bin/pip download -q -d $(KIT) --no-deps google-crc32c highspy ml_dtypes msgpack
+	cp dist/*.whl build/dev/tests/cuda/cuda_tests $(KIT)
 	ldd $(KIT)/cuda_tests | awk '/libhwy|libgomp/ { print $$3 }' | xargs cp -t $(KIT)
+	du -cm --apparent-size $(KIT) $$(git ls-files) | awk 'END { print $$1, "MiB"; exit $$1 >= 64 }'
 
-# $(PYTHON) must have PyTorch for CUDA, which also brings NVRTC.
-gpu-check: export PORCINI_REQUIRE_GPU = 1
-gpu-check: export PYTHONPATH = $(CURDIR)/build/gpu-site
 gpu-check:
 	@nvidia-smi -L || { echo "gpu-check needs an NVIDIA GPU and its driver, and found none." >&2; exit 1; }
 	test -d $(KIT) || $(MAKE) gpu-kit
-	rm -rf $(PYTHONPATH)
-	$(PYTHON) -m pip install -q --no-index --no-deps --target $(PYTHONPATH) $(KIT)/*.whl
-	$(PYTHON) -m porcini doctor
-	OMP_NUM_THREADS=2 $(PYTHON) -m pytest -q -n auto --maxprocesses 8 --ignore tests/cuda/test_declarations.py
-	LD_LIBRARY_PATH=$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$(KIT):$$($(PYTHON) tests/cuda/wheels.py) $(KIT)/cuda_tests --gtest_brief=1
-	$(PYTHON) benchmarks/run.py --gpu
+	$(PYTHON) tools/gpu_check.py $(if $(REPORT),--report $(REPORT)) $(PARTS)
 
 build: configure
 	cmake --build --preset dev

@@ -180,7 +180,7 @@ class PyTorch(Kit):
     def training(self, net: Layer, x: NDArray[Any], labels: NDArray[Any], adam: bool) -> Run:
         net, tensor = self._placed(net, x)
         targets, weights, optim = (
-            self.torch.from_numpy(labels).long(),
+            self.torch.from_numpy(labels).long().to(tensor.device),
             net.parameters(),
             self.torch.optim,
         )

@@ -1,6 +1,6 @@
 """Times Porcini beside NumPy, PyTorch, torch.compile and JAX, and prints Markdown tables.
 
-usage: python benchmarks/run.py [--gpu] [WORD ...]   (only the rows whose names hold every WORD)
+usage: python benchmarks/run.py [WORD ...]   (only the rows whose names hold every WORD)
 """
 
 import os
@@ -22,7 +22,6 @@ import workloads
 from timing import Run, print_row, seconds_per_call
 from workloads import Workload
 
-import porcini
 from mindspore import Tensor, context, ops
 
 # A row that moves memory this fast holds whatever its ratio.
@@ -45,13 +44,11 @@ def check(name: str, ours: list[Any], theirs: list[Any], tolerance: float) -> No
 
 
 class Bench:
-    def __init__(self, on_gpu: bool) -> None:
-        self.on_gpu = on_gpu
-        self.device = "cuda" if on_gpu else "cpu"
-        context.set_context(mode=context.PYNATIVE_MODE, device_target="GPU" if on_gpu else "CPU")
-        self.probe_bytes = 2**30 if on_gpu else 2**28  # Far beyond the caches.
+    def __init__(self) -> None:
+        context.set_context(mode=context.PYNATIVE_MODE, device_target="CPU")
+        self.probe_bytes = 2**28  # Far beyond the caches.
         ours = Tensor(np.ones(self.probe_bytes // 4, np.float32))
-        source, target = torch.ones(2, ours.size, device=self.device)
+        source, target = torch.ones(2, ours.size)
         halves = source.view(2, -1)
         self.probes: dict[str, Run] = {
             "read by PyTorch": source.sum,
@@ -64,11 +61,6 @@ class Bench:
         }
         self.rates: list[tuple[float, float, float]] = []
 
-    def wait(self) -> None:
-        if self.on_gpu:
-            porcini.synchronize()
-            torch.cuda.synchronize()
-
     def memory_seconds(self, times: dict[str, float], read: int, written: int) -> float:
         """The least time for that traffic, at the best rates of the probes among `times`."""
         reading, writing, copying = (
@@ -79,11 +71,11 @@ class Bench:
         return max(read / reading, written / writing, (read + written) / max(self.rates[-1]))
 
     def peers(self, work: Workload, inputs: list[Any]) -> dict[str, Run]:
-        tensors = [torch.from_numpy(x).to(self.device, copy=True) for x in inputs]
+        tensors = [torch.from_numpy(x).clone() for x in inputs]
         runs: dict[str, Run] = {"PyTorch": functools.partial(work.torch, *tensors)}
-        if work.arrays is None or self.on_gpu:
+        if work.arrays is None:
             return runs
-        import jax  # noqa: PLC0415 (a GPU machine need not have it)
+        import jax  # noqa: PLC0415 (gpu.py imports this file, and need not have it)
 
         jax.config.update("jax_enable_x64", inputs[0].dtype == np.float64)
         torch.compiler.reset()
@@ -98,12 +90,10 @@ class Bench:
     def row(self, work: Workload) -> None:
         inputs = work.inputs()
         ours = functools.partial(work.porcini, *map(Tensor, inputs))
-        if not self.on_gpu:
-            # A virtual machine's host may back free pages only when touched, whoever touches them.
-            np.ones(2**28, np.uint8)
+        # A virtual machine's host may back free pages only when touched, whoever touches them.
+        np.ones(2**28, np.uint8)
         start = time.perf_counter()
         result = ours()
-        self.wait()
         first = time.perf_counter() - start
         outputs = as_arrays(result)
         peers = self.peers(work, inputs)
@@ -112,11 +102,11 @@ class Bench:
         read, written = (sum(x.nbytes for x in side) for side in (inputs, outputs))
         del result, outputs
 
-        times = seconds_per_call({"Porcini": ours, **peers, **self.probes}, self.wait)
+        times = seconds_per_call({"Porcini": ours, **peers, **self.probes})
         ratio = min(times[name] for name in peers) / times["Porcini"]
         share = self.memory_seconds(times, read, written) / times["Porcini"]
         holds = ratio >= work.target or share >= ENOUGH_BANDWIDTH
-        verdict = "" if self.on_gpu else f"{work.target:g}x, {'met' if holds else 'MISSED'}"
+        verdict = f"{work.target:g}x, {'met' if holds else 'MISSED'}"
         cells = [f"{times[name] * 1e3:.3g}" if name in times else "" for name in COLUMNS]
         extra = f"{(first - times['Porcini']) * 1e3:.1f}"
         print_row(work.name, *cells, f"{ratio:.1f}x", verdict, f"{share:.0%}", extra)
@@ -136,12 +126,11 @@ def import_seconds() -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gpu", action="store_true")
     parser.add_argument("words", nargs="*")
     options = parser.parse_args()
 
     print(f"`import mindspore`, NumPy included: {import_seconds():.2f} s")
-    bench = Bench(options.gpu)
+    bench = Bench()
     for table in workloads.headline(), workloads.awkward():
         heads = (
             "work (times in ms)",

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import porcini
 from mindspore import context, parallel
 from mindspore.parallel._cost_model_context import reset_cost_model_context
 from porcini import _devices
@@ -27,6 +28,10 @@ ON_EVERY_DEVICE = (
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption("--part", default="1/1", metavar="I/N", help="run every Nth test from the Ith")
+
+
 def pytest_sessionstart():
     # PyTorch loads the real NVRTC, which would then answer to the name of the double's.
     if os.environ.get("PORCINI_REQUIRE_GPU") == "1":
@@ -34,7 +39,9 @@ def pytest_sessionstart():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    part, count = map(int, config.getoption("part").split("/"))
+    items[:] = items[part - 1 :: count]
     paths = {path for pattern in ON_EVERY_DEVICE for path in Path(__file__).parent.glob(pattern)}
     for item in items:
         if item.path in paths:
@@ -47,6 +54,15 @@ def outside_the_checkout(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("cwd"))
         yield
+
+
+def pytest_runtest_logfinish():
+    """A fault on a card lasts, so it ends the worker. xdist blames the test and starts another."""
+    if "PYTEST_XDIST_WORKER" in os.environ and os.environ.get("PORCINI_REQUIRE_GPU") == "1":
+        try:
+            porcini.synchronize()
+        except RuntimeError:
+            os._exit(1)
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 """Finds files in NVIDIA's wheels, so that the checks need no toolkit."""
 
-import sys
 from importlib import metadata
 from pathlib import Path
 
@@ -13,11 +12,3 @@ def wheel_file(wheel: str, pattern: str) -> Path:
 
 def nvrtc_library() -> Path:
     return wheel_file("nvidia-cuda-nvrtc", "lib/libnvrtc.so.*")
-
-
-if __name__ == "__main__":
-    # For LD_LIBRARY_PATH: the folders of whichever NVRTC wheels are installed.
-    folders = (
-        path.parent for entry in sys.path for path in Path(entry).glob("nvidia/*/lib/libnvrtc.so.*")
-    )
-    print(*folders, sep=":")

@@ -1,0 +1,48 @@
+"""`make gpu-check` goes on past a failure, and keeps one report over several runs."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+import pytest
+
+PARTS = {
+    "fails": [sys.executable, "-c", "exit('a reason')"],
+    "is-missing": ["./no-such-program"],
+    "hangs": [sys.executable, "-c", "import signal; signal.pause()"],
+    "passes": [sys.executable, "-c", "print('a figure')"],
+}
+
+
+@pytest.fixture
+def tool(monkeypatch):
+    path = Path(__file__).parents[2] / "tools/gpu_check.py"
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    monkeypatch.setattr(module, "parts", lambda kit: PARTS)
+    monkeypatch.setattr(module, "install", lambda kit, site: site.mkdir(parents=True))
+    return module
+
+
+def test_the_report_has_every_part(tool, tmp_path, monkeypatch):
+    report = tmp_path / "report.md"
+
+    def check(*parts):
+        options = ["--kit", str(tmp_path / "kit"), "--report", str(report)]
+        monkeypatch.setattr(sys, "argv", ["gpu_check", *options, *parts])
+        return tool.main()
+
+    assert check("passes") == 0
+    assert "| fails | not run |" in report.read_text()
+    assert check("fails", "is-missing", "passes") == 1
+    monkeypatch.setattr(tool, "PATIENCE_SECONDS", 0.1)
+    assert check("hangs") == 1
+    for expected in (
+        "| fails | FAILED with status 1 |",
+        "| is-missing | FAILED to start",
+        "| hangs | FAILED: out of time |",
+        "| passes | passed |",
+        "a reason",
+        "a figure",
+    ):
+        assert expected in report.read_text()
