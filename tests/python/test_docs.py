@@ -17,6 +17,9 @@ import torch
 from mindspore import ops
 from table.row import in_torch, row, values""",
     "checkpoints.md": "from readers_own import net",
+    "cuda-libraries.md": """
+from mindspore import context, ops
+from readers_own import images as k, images as q, images as v, sens as bias, sens as scale""",
     "datasets.md": "import readers_own; readers_own.write_mnist('fashion-mnist')",
     "functions.md": "from mindspore.ops.function._forwarding import function_of",
     "gradients.md": """
