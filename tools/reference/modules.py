@@ -83,16 +83,6 @@ def _arguments(function: Any, skipped: int = 0) -> str | None:
     return None if listed in ("*args, **kwargs", "**kwargs") else listed
 
 
-def _constructor_arguments(kind: type) -> str | None:
-    """A constructor that only passes its arguments on to its base's has that one's."""
-    for base in filter(_is_ours, kind.__mro__):
-        if inspect.isfunction(constructor := vars(base).get("__init__")):
-            arguments = _arguments(constructor, 1)
-            if arguments is not None or "__init__(*args" not in inspect.getsource(constructor):
-                return arguments
-    return None
-
-
 def _described(entry: Entry, listed: set[int]) -> str:
     thing, (name, *others) = entry.thing, entry.names
     also = f" Also {', '.join(f'`{other}`' for other in others)}." if others else ""
@@ -103,8 +93,10 @@ def _described(entry: Entry, listed: set[int]) -> str:
         return _line(name, _arguments(thing), (summary(thing) + also).strip())
     if issubclass(thing, Enum):
         return _line(name, None, f"One of {', '.join(f'`{x}`' for x in thing.__members__)}.")
+    constructor = inspect.getattr_static(thing, "__init__")
+    arguments = _arguments(constructor, 1) if inspect.isfunction(constructor) else None
     members = "".join(f"  {line}" for line in _members(thing, listed))
-    return _line(name, _constructor_arguments(thing), (summary(thing) + also).strip()) + members
+    return _line(name, arguments, (summary(thing) + also).strip()) + members
 
 
 def _entries(module_name: str, listed: set[int]) -> list[Entry]:

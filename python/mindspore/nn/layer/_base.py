@@ -7,6 +7,9 @@ from mindspore.common.parameter import Parameter
 from mindspore.nn._hyperparameters import Check
 from mindspore.nn.cell import Cell
 
+# One for each axis, or one for them all.
+Extents = int | tuple[int, ...]
+
 
 class Layer(Cell):
     """A cell that checks its settings, and shows those named in `_shown`."""

@@ -4,10 +4,10 @@ from typing import Any
 
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
-from mindspore.nn.layer._base import Layer
+from mindspore.nn.layer._base import Extents, Layer
 from mindspore.nn.layer.activation import LeakyReLU, as_activation
 from mindspore.nn.layer.basic import Dense
-from mindspore.nn.layer.conv import Conv2d, _Extents
+from mindspore.nn.layer.conv import Conv2d
 from mindspore.nn.layer.normalization import BatchNorm1d, BatchNorm2d
 
 __all__ = ["Conv2dBnAct", "DenseBnAct"]
@@ -36,11 +36,11 @@ class Conv2dBnAct(_Combined):
         self,
         in_channels: int,
         out_channels: int,
-        kernel_size: _Extents,
-        stride: _Extents = 1,
+        kernel_size: Extents,
+        stride: Extents = 1,
         pad_mode: str = "same",
-        padding: _Extents = 0,
-        dilation: _Extents = 1,
+        padding: Extents = 0,
+        dilation: Extents = 1,
         group: int = 1,
         has_bias: bool = False,
         weight_init: Any = "normal",

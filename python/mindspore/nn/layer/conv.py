@@ -4,12 +4,10 @@ from typing import Any
 
 from mindspore.common.tensor import Tensor
 from mindspore.nn._hyperparameters import Check
-from mindspore.nn.layer._base import Layer, parameter
+from mindspore.nn.layer._base import Extents, Layer, parameter
 from mindspore.ops import operations as P  # noqa: N812
 
 __all__ = ["Conv1d", "Conv1dTranspose", "Conv2d", "Conv2dTranspose", "Conv3d", "Conv3dTranspose"]
-
-_Extents = int | tuple[int, ...]
 
 
 class _Conv(Layer):
@@ -35,11 +33,11 @@ class _Conv(Layer):
         self,
         in_channels: int,
         out_channels: int,
-        kernel_size: _Extents,
-        stride: _Extents,
+        kernel_size: Extents,
+        stride: Extents,
         pad_mode: str,
-        padding: _Extents,
-        dilation: _Extents,
+        padding: Extents,
+        dilation: Extents,
         group: int,
         has_bias: bool,
         weight_init: Any,
@@ -92,18 +90,29 @@ class _Conv(Layer):
         return self.bias_add(x, self.bias) if self.has_bias else x
 
 
-class Conv2d(_Conv):
+class _Direct(_Conv):
+    """A convolution over two axes."""
+
+    def __init__(self, *settings: Any) -> None:
+        super().__init__(*settings)
+        self.conv2d = P.Conv2D(self.out_channels, **self._window())
+
+    def construct(self, x: Tensor) -> Any:
+        return self._biased(self.conv2d(x, self.weight))
+
+
+class Conv2d(_Direct):
     """Slides `out_channels` windows over (N, C, H, W). `padding` needs `pad_mode="pad"`."""
 
     def __init__(
         self,
         in_channels: int,
         out_channels: int,
-        kernel_size: _Extents,
-        stride: _Extents = 1,
+        kernel_size: Extents,
+        stride: Extents = 1,
         pad_mode: str = "same",
-        padding: _Extents = 0,
-        dilation: _Extents = 1,
+        padding: Extents = 0,
+        dilation: Extents = 1,
         group: int = 1,
         has_bias: bool = False,
         weight_init: Any = "normal",
@@ -124,10 +133,6 @@ class Conv2d(_Conv):
             bias_init,
             data_format,
         )
-        self.conv2d = P.Conv2D(self.out_channels, **self._window())
-
-    def construct(self, x: Tensor) -> Any:
-        return self._biased(self.conv2d(x, self.weight))
 
 
 class Conv3d(_Conv):
@@ -137,11 +142,11 @@ class Conv3d(_Conv):
         self,
         in_channels: int,
         out_channels: int,
-        kernel_size: _Extents,
-        stride: _Extents = 1,
+        kernel_size: Extents,
+        stride: Extents = 1,
         pad_mode: str = "same",
-        padding: _Extents = 0,
-        dilation: _Extents = 1,
+        padding: Extents = 0,
+        dilation: Extents = 1,
         group: int = 1,
         has_bias: bool = False,
         weight_init: Any = "normal",
@@ -175,13 +180,13 @@ class Conv3dTranspose(_Conv):
         self,
         in_channels: int,
         out_channels: int,
-        kernel_size: _Extents,
-        stride: _Extents = 1,
+        kernel_size: Extents,
+        stride: Extents = 1,
         pad_mode: str = "same",
-        padding: _Extents = 0,
-        dilation: _Extents = 1,
+        padding: Extents = 0,
+        dilation: Extents = 1,
         group: int = 1,
-        output_padding: _Extents = 0,
+        output_padding: Extents = 0,
         has_bias: bool = False,
         weight_init: Any = "normal",
         bias_init: Any = "zeros",
@@ -244,11 +249,11 @@ class Conv2dTranspose(_Transposed):
         self,
         in_channels: int,
         out_channels: int,
-        kernel_size: _Extents,
-        stride: _Extents = 1,
+        kernel_size: Extents,
+        stride: Extents = 1,
         pad_mode: str = "same",
-        padding: _Extents = 0,
-        dilation: _Extents = 1,
+        padding: Extents = 0,
+        dilation: Extents = 1,
         group: int = 1,
         has_bias: bool = False,
         weight_init: Any = "normal",
@@ -304,24 +309,14 @@ class _OneAxis(_Conv):
         )
         self.expand_dims, self.squeeze = P.ExpandDims(), P.Squeeze(2)
 
-    def _as_image(self, x: Tensor) -> Any:
-        self._check.rank("x", x, 3)
-        return self.expand_dims(x, 2)
-
-
-class Conv1d(_OneAxis):
-    """Conv2d's counterpart for (N, C, W)."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.conv2d = P.Conv2D(self.out_channels, **self._window())
-
     def construct(self, x: Tensor) -> Any:
-        return self.squeeze(self._biased(self.conv2d(self._as_image(x), self.weight)))
+        self._check.rank("x", x, 3)
+        return self.squeeze(super().construct(self.expand_dims(x, 2)))
+
+
+class Conv1d(_OneAxis, _Direct):
+    """Conv2d's counterpart for (N, C, W)."""
 
 
 class Conv1dTranspose(_OneAxis, _Transposed):
     """The transpose of Conv1d."""
-
-    def construct(self, x: Tensor) -> Any:
-        return self.squeeze(super().construct(self._as_image(x)))

@@ -3,19 +3,17 @@
 from typing import Any
 
 from mindspore.common.tensor import Tensor
-from mindspore.nn.layer._base import Layer
+from mindspore.nn.layer._base import Extents, Layer
 from mindspore.ops import operations as P  # noqa: N812
 
 __all__ = ["AvgPool1d", "AvgPool2d", "MaxPool1d", "MaxPool2d"]
-
-_Extents = int | tuple[int, ...]
 
 
 class _PoolNd(Layer):
     _shown = ("kernel_size", "stride", "pad_mode")
 
     def __init__(
-        self, kernel_size: _Extents, stride: _Extents, pad_mode: str, data_format: str = "NCHW"
+        self, kernel_size: Extents, stride: Extents, pad_mode: str, data_format: str = "NCHW"
     ) -> None:
         super().__init__()
         check = self._check
@@ -41,8 +39,8 @@ class MaxPool2d(_PoolNd):
 
     def __init__(
         self,
-        kernel_size: _Extents = 1,
-        stride: _Extents = 1,
+        kernel_size: Extents = 1,
+        stride: Extents = 1,
         pad_mode: str = "valid",
         data_format: str = "NCHW",
     ) -> None:
@@ -58,8 +56,8 @@ class AvgPool2d(_PoolNd):
 
     def __init__(
         self,
-        kernel_size: _Extents = 1,
-        stride: _Extents = 1,
+        kernel_size: Extents = 1,
+        stride: Extents = 1,
         pad_mode: str = "valid",
         data_format: str = "NCHW",
     ) -> None:

@@ -18,11 +18,11 @@ _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
 class _Recurrent(Layer):
     _shown = ("input_size", "hidden_size", "has_bias")
+    mode = "RNN_TANH"
 
-    def __init__(self, mode: str, input_size: int, hidden_size: int, has_bias: bool) -> None:
+    def __init__(self, input_size: int, hidden_size: int, has_bias: bool) -> None:
         super().__init__()
-        self.mode = mode
-        self.is_lstm = mode == "LSTM"
+        self.is_lstm = self.mode == "LSTM"
         self.input_size = self._check.count("input_size", input_size)
         self.hidden_size = self._check.count("hidden_size", hidden_size)
         self.has_bias = self._check.flag("has_bias", has_bias)
@@ -62,7 +62,6 @@ class _RNNBase(_Recurrent):
 
     def __init__(
         self,
-        mode: str,
         input_size: int,
         hidden_size: int,
         num_layers: int = 1,
@@ -71,7 +70,7 @@ class _RNNBase(_Recurrent):
         dropout: float = 0.0,
         bidirectional: bool = False,
     ) -> None:
-        super().__init__(mode, input_size, hidden_size, has_bias)
+        super().__init__(input_size, hidden_size, has_bias)
         self.num_layers = self._check.count("num_layers", num_layers)
         self.batch_first = self._check.flag("batch_first", batch_first)
         self.bidirectional = self._check.flag("bidirectional", bidirectional)
@@ -114,29 +113,40 @@ class _RNNBase(_Recurrent):
 class RNN(_RNNBase):
     """h = nonlinearity(w_ih @ x + b_ih + w_hh @ h + b_hh), at each step of a sequence."""
 
-    def __init__(self, *args: Any, nonlinearity: str = "tanh", **kwargs: Any) -> None:
-        super().__init__(_mode_of(nonlinearity), *args, **kwargs)
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        has_bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        nonlinearity: str = "tanh",
+    ) -> None:
+        super().__init__(
+            input_size, hidden_size, num_layers, has_bias, batch_first, dropout, bidirectional
+        )
+        self.mode = _mode_of(nonlinearity)
 
 
 class GRU(_RNNBase):
     """Gated recurrent units over a sequence."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__("GRU", *args, **kwargs)
+    mode = "GRU"
 
 
 class LSTM(_RNNBase):
     """Long short-term memory over a sequence. Its state is the pair (h, c)."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__("LSTM", *args, **kwargs)
+    mode = "LSTM"
 
 
 class _Step(_Recurrent):
     """Takes `x` of shape (batch, input_size) and a state, and returns the next state."""
 
-    def __init__(self, mode: str, input_size: int, hidden_size: int, has_bias: bool) -> None:
-        super().__init__(mode, input_size, hidden_size, has_bias)
+    def __init__(self, input_size: int, hidden_size: int, has_bias: bool = True) -> None:
+        super().__init__(input_size, hidden_size, has_bias)
         self.weight_ih = self._new("weight_ih", input_size)
         self.weight_hh = self._new("weight_hh", hidden_size)
         self.bias_ih = self._new("bias_ih") if has_bias else None
@@ -156,19 +166,17 @@ class RNNCell(_Step):
     def __init__(
         self, input_size: int, hidden_size: int, has_bias: bool = True, nonlinearity: str = "tanh"
     ) -> None:
-        super().__init__(_mode_of(nonlinearity), input_size, hidden_size, has_bias)
-        self.nonlinearity = nonlinearity
+        super().__init__(input_size, hidden_size, has_bias)
+        self.mode, self.nonlinearity = _mode_of(nonlinearity), nonlinearity
 
 
 class GRUCell(_Step):
     """One step of `GRU`."""
 
-    def __init__(self, input_size: int, hidden_size: int, has_bias: bool = True) -> None:
-        super().__init__("GRU", input_size, hidden_size, has_bias)
+    mode = "GRU"
 
 
 class LSTMCell(_Step):
     """One step of `LSTM`."""
 
-    def __init__(self, input_size: int, hidden_size: int, has_bias: bool = True) -> None:
-        super().__init__("LSTM", input_size, hidden_size, has_bias)
+    mode = "LSTM"
