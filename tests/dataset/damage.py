@@ -31,6 +31,7 @@ from mindspore import nn, ops
 from mindspore.dataset.vision import c_transforms, py_transforms
 from mindspore.mindrecord import FileWriter
 from mindspore.train import _formats
+from mindspore.train.node_strategy_pb2 import ParallelStrategyMap
 
 HEADER = 1 << 14
 INPUT = np.ones((1, 1, 4, 4), np.float32)
@@ -142,6 +143,15 @@ def exports():
         return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
+def strategy():
+    content = ParallelStrategyMap(current_stage=0)
+    layout = content.parallel_layout_item.add(param_name="w").parallel_layouts
+    layout.dev_matrix.add(dim=[2, 2])
+    layout.tensor_map.add(dim=[1, -1])
+    layout.field, layout.opt_weight_shard_step, layout.opt_weight_shard_size = 0, 1, 2
+    return content.SerializeToString()
+
+
 def mindrecord():
     fields = {
         "label": {"type": "int32"},
@@ -185,6 +195,7 @@ CHECKPOINTS = Path(__file__).parents[1] / "checkpoints/data"
 FILES = {
     **mindrecord(),
     **exports(),
+    "strategy": strategy(),
     "data.tfrecord": tfrecord(EXAMPLE, EXAMPLE),
     "schema.json": as_json({"columns": COLUMNS, "numRows": 2}),
     "coco.json": as_json(COCO),
@@ -222,6 +233,13 @@ def run_model(at):
         return net(ms.Tensor(INPUT))
 
 
+def merge_slices(at):
+    """A layout that loads may still be that of other slices."""
+    layouts = ms.build_searched_strategy(at / "strategy")
+    with contextlib.suppress(KeyError, NotImplementedError, ValueError):
+        return [ms.merge_sliced_parameter([ms.Parameter(INPUT[0, 0], "w")] * 4, layouts)]
+
+
 # The file, the ways to damage it, and what reads it, given its folder.
 TARGETS = {
     "MindRecord": ("data", [in_bytes, in_header, in_pages], lambda at: ds.MindDataset(at / "data")),
@@ -254,6 +272,7 @@ TARGETS = {
         f"checkpoint {name}": (name, BYTES, lambda at, x=name: ms.load_checkpoint(str(at / x)))
         for name in ("tensors.ckpt", "later.ckpt")
     },
+    "strategy": ("strategy", BYTES, merge_slices),
     "safetensors": (
         "weights.safetensors",
         [in_bytes, in_safetensors(in_json), in_safetensors(by_grafts)],

@@ -4,6 +4,8 @@
 every primitive between them.
 """
 
+import re
+
 import numpy as np
 import pytest
 from support import COMPLEX, FLOATS, IS_LONG, as_arrays, assert_same, leaves
@@ -18,6 +20,13 @@ CumSum Erf Erfc Expm1 FloorDiv FloorMod Gather GatherD GRU IOU LayerNorm LGamma 
 LSTM LuSolve MatMul MatrixDeterminant MatrixInverse MaxPoolGrad MaxPoolWithArgmax NMSWithMask Pad
 Pow ReduceProd RightShift ROIAlign ScatterMax ScatterUpdate Sort StridedSlice StridedSliceGrad TopK
 UniformReal"""
+# Those that the manual lists.
+BY_ELEMENTS = "no shape that depends"
+REFUSALS = {
+    "MINDIR": BY_ELEMENTS,
+    "ONNX": rf"{BY_ELEMENTS}|has complex numbers|needs (ctc|transducer|edit_distance|\w+_sample"
+    r"|\w+_gamma|solve\[least_squares|pool_regions.*'samples': (0|-)|spread_regions)",
+}
 CASES = [
     pytest.param(row, dtype, id=f"{row.name}-{dtype}")
     for row in TABLE
@@ -38,7 +47,7 @@ def exported(row, dtype, path, file_format):
     try:
         ms.export(function, *map(Tensor, arrays), file_name=path, file_format=file_format)
     except NotImplementedError as error:
-        assert IS_LONG or "pool_regions" in str(error)  # noqa: PT017
+        assert re.search(REFUSALS[file_format], str(error))  # noqa: PT017
         pytest.skip(f"refused: {str(error).split(': ', 2)[2]}")
     return arrays, as_arrays(function(*map(Tensor, arrays)))
 
