@@ -191,6 +191,18 @@ def test_construct_may_not_assign_a_plain_attribute():
         net(Tensor(1))
 
 
+def test_construct_may_assign_a_parameter_to_itself(mode):
+    def count(x):
+        net.steps = ops.depend(net.steps, x)
+        net.steps = ops.assign_add(net.steps, 1)
+        return x
+
+    net = Apply(count)
+    net.steps = steps = Parameter(Tensor(0))
+    net(net(Tensor(1)))
+    assert (net.steps is steps, int(steps)) == (True, 2)
+
+
 def test_python_may_read_a_constant(recwarn):
     limit = Tensor(3)
     assert int(Apply(lambda x: x + 1 if limit > 2 else x)(Tensor(1))) == 2

@@ -195,10 +195,10 @@ class Cell:
         elif (
             name in self._params
             and isinstance(value, Tensor | int | float)
-            and not isinstance(value, Parameter)
+            and (self._is_being_traced() or not isinstance(value, Parameter))
         ):
             self._params[name].set_data(value)
-        elif current_trace() not in (None, self._birth):
+        elif self._is_being_traced():
             raise TypeError(
                 f"{self.cls_name}: construct assigns to {name!r}, which a graph would do only "
                 "once; expected it to be a Parameter."
@@ -211,6 +211,10 @@ class Cell:
                 value.update_parameters_name(f"{name}.")
         else:
             self._set_plain(name, value)
+
+    def _is_being_traced(self) -> bool:
+        """Not if the trace has made it."""
+        return current_trace() not in (None, self._birth)
 
     def _set_plain(self, name: str, value: Any) -> None:
         if value is not None and (name in self._params or name in self._cells):
