@@ -47,6 +47,12 @@ def test_with_more_devices_it_takes_them_all_to_have_its_input(operator, want):
         np.testing.assert_array_equal(operator(Tensor(X)).asnumpy(), want)
 
 
+def test_a_scaled_step_gives_its_subclasses_an_all_reduce():
+    net = nn.Dense(1, 1)
+    step = nn.TrainOneStepWithLossScaleCell(net, nn.SGD(net.trainable_params()), Tensor(1.0))
+    np.testing.assert_array_equal(step.allreduce(Tensor(X)).asnumpy(), X)
+
+
 def test_a_bucket_leaves_before_the_backward_pass_ends(monkeypatch):
     class Link:
         rank, size = 0, 2

@@ -93,6 +93,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         self.hyper_map = ops.HyperMap()
         self.reduce_sum = ops.ReduceSum()
         self.less_equal = ops.LessEqual()
+        self.allreduce = ops.AllReduce()
         self.base = Tensor(1, mstype.float32)
         self.is_distributed = self.parallel_mode != context.ParallelMode.STAND_ALONE
         self.gpu_target = context.get_context("device_target") == "GPU"
