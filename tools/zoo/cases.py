@@ -15,7 +15,7 @@ _T = TypeVar("_T")
 
 
 class Step(nn.Cell):
-    """Trains a network that comes without a step, on a weighted mean of all that it returns."""
+    """Trains a network that comes without a step, on a weighted sum of all that it returns."""
 
     def __init__(self, network: nn.Cell, optimizer: nn.Optimizer) -> None:
         super().__init__(auto_prefix=False)
@@ -27,7 +27,7 @@ class Step(nn.Cell):
             weighed = (
                 y * Tensor(np.cos(np.arange(y.size, dtype="f")).reshape(y.shape)) for y in outputs
             )
-            return sum(y.mean() for y in weighed), *outputs
+            return sum(y.sum() / y.size**0.5 for y in weighed), *outputs
 
         weights = self.optimizer.parameters
         (_, *outputs), gradients = ops.value_and_grad(forward, None, weights, has_aux=True)()

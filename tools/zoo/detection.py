@@ -7,6 +7,7 @@ from cases import Case, Table, bits, changed, config, ids, images, normal, ones,
 
 import mindspore as ms
 from mindspore import Tensor
+from mindspore.common.initializer import HeUniform, initializer
 
 SIDE, BOXES = 128, 4
 # Few enough proposals for the anchors of so small an image.
@@ -14,49 +15,61 @@ _FEW = {"num_expected_neg": 32, "num_expected_pos": 16, "num_bboxes_stage2": 64}
 _FEW |= {f"rpn_proposal_{name}": 64 for name in ("nms_pre", "nms_post", "max_num")}
 _FEW |= {"num_expected_pos_stage2": 4, "num_expected_amb_stage2": 4, "num_expected_neg_stage2": 8}
 _FEW |= {"num_expected_total_stage2": 8, "roi_sample_num": 12, "rcnn_fc_out_channels": 32}
-_FEW |= {"img_height": SIDE, "img_width": SIDE, "num_gts": BOXES, "batch_size": 2}
+_FEW |= {"num_gts": BOXES}
+_PYRAMID = 4, 8, 16, 32, 64
 
 
-def anchored(strides: tuple[int, ...], anchors: int, **changes: Any) -> Any:
-    shapes = [[SIDE // stride] * 2 for stride in strides]
+def anchored(
+    strides: tuple[int, ...], anchors: int, size: tuple[int, int] = (SIDE, SIDE), **changes: Any
+) -> Any:
+    shapes = [[side // stride for side in size] for stride in strides]
     count = anchors * sum(height * width for height, width in shapes)
-    return config(**_FEW | {"feature_shapes": shapes, "num_bboxes": count} | changes)
+    image = {"img_height": size[0], "img_width": size[1], "batch_size": 2}
+    return config(**_FEW | image | {"feature_shapes": shapes, "num_bboxes": count} | changes)
 
 
-def truth() -> tuple[Tensor, Tensor, Tensor]:
-    """Boxes, their labels, and which are real."""
-    corners, sizes = np.random.uniform(16, SIDE / 2, (2, 2, BOXES, 2))
-    boxes = Tensor(np.dstack([corners, corners + sizes]), ms.float32)
-    return boxes, ones(2, BOXES), ones(2, BOXES, dtype=ms.bool_)
+def on_ascend() -> bool:
+    """Where these models' scripts make their inputs, and some their networks, float16."""
+    return bool(ms.get_context("device_target") == "Ascend")
 
 
-def metas() -> Tensor:
-    return Tensor([[SIDE, SIDE, 1]] * 2, ms.float32)
+def annotated(settings: Any) -> list[Tensor]:
+    """Images, their sizes and scales, boxes, their labels, and which are real."""
+    batch, size = settings.batch_size, (settings.img_height, settings.img_width)
+    corners, sizes = np.random.uniform(16, SIDE / 2, (2, batch, BOXES, 2))
+    reals = images(*size, batch=batch), [[*size, 1]] * batch, np.dstack([corners, corners + sizes])
+    dtype = ms.float16 if on_ascend() else ms.float32
+    labels = ones(batch, BOXES), ones(batch, BOXES, dtype=ms.bool_)
+    return [*(Tensor(x, dtype) for x in reals), *labels]
 
 
 def with_own_step(net: Any, *inputs: Tensor) -> Case:
+    """These start from a checkpoint: their own first weights overflow float16, or vanish in it."""
+    for weight in net.get_parameters():
+        if weight.shape[2:]:
+            weight.set_data(initializer(HeUniform(1), weight.shape, weight.dtype))
     own = src.network_define
-    return Case(
-        own.WithLossCell(net, own.LossNet()), images(SIDE), *inputs, step=own.TrainOneStepCell
-    )
+    return Case(own.WithLossCell(net, own.LossNet()), *inputs, step=own.TrainOneStepCell)
 
 
-def two_stages(net: Any, *masks: Tensor) -> Case:
-    return with_own_step(net, metas(), *truth(), *masks)
+def two_stages(detector: Any, settings: Any) -> Case:
+    net = detector(settings)
+    return with_own_step(net.to_float(ms.float16) if on_ascend() else net, *annotated(settings))
 
 
-def pyramid() -> Any:
-    return anchored((4, 8, 16, 32, 64), 3, resnet_block=[1] * 4)
-
-
-def masked(detector: Any) -> Case:
-    return two_stages(detector(pyramid()), bits(2, BOXES, SIDE, SIDE, dtype=ms.bool_))
+def masked(detector: Any, **changes: Any) -> Case:
+    size = 768, 1280  # Its neck takes no other.
+    changes |= {"rpn_feat_channels": 8, "rcnn_mask_out_channels": 8}
+    settings = anchored(_PYRAMID, 3, size, batch_size=1, resnet_block=[1] * 4, **changes)
+    masks = bits(1, BOXES, *size, dtype=ms.bool_)
+    return with_own_step(detector(settings), *annotated(settings), masks)
 
 
 def ctpn() -> Case:
     cells = SIDE // 16
     settings = anchored((16,), 14, feature_shapes=[cells] * 2, num_step=cells, rnn_batch_size=cells)
-    return with_own_step(src.ctpn.CTPN(settings, 2), *truth(), metas())
+    pictures, metas, *truth = annotated(settings)
+    return with_own_step(src.ctpn.CTPN(settings, 2), pictures, *truth, metas)
 
 
 def one_stage(net: Any, side: int, boxes: int, step: Any) -> Case:
@@ -102,32 +115,40 @@ def psenet() -> Case:
     return Case(net, images(64))
 
 
-def yolo(net: Any, *shape: Tensor, classes: int = 80, **step: Any) -> Case:
+def yolo(net: Any, *shape: Tensor, classes: int = 80, fold: int = 1, **step: Any) -> Case:
+    """The image comes with each `fold` x `fold` pixels as one."""
+    pictures = images(64 // fold, channels=3 * fold**2)
     grids = (bits(2, side, side, 3, classes + 5) / 2 for side in (2, 4, 8))
-    return Case(net, images(64), *grids, *(bits(2, BOXES, 4) / 2 for _ in range(3)), *shape, **step)
+    return Case(net, pictures, *grids, *(bits(2, BOXES, 4) / 2 for _ in range(3)), *shape, **step)
 
 
 def yolov3_resnet18() -> Case:
-    own, settings = src.yolov3, changed(src.config.ConfigYOLOV3ResNet18(), img_shape=[64, 64])
+    sizes = {"img_shape": [64, 64], "feature_shape": [2, 3, 64, 64]}
+    own, settings = src.yolov3, changed(src.config.ConfigYOLOV3ResNet18(), **sizes)
     net = own.YoloWithLossCell(own.yolov3_resnet18(settings), settings)
     return yolo(net, classes=settings.num_classes, step=own.TrainingWrapper)
 
 
-def shaped_yolo(net: Any) -> Case:
-    return yolo(src.yolo.YoloWithLossCell(net), Tensor([64, 64], ms.float32))
+def shaped_yolo(net: Any, fold: int = 1) -> Case:
+    return yolo(src.yolo.YoloWithLossCell(net), Tensor([64, 64], ms.float32), fold=fold)
 
 
 MODELS: Table = {
     "cv/centerface": centerface,
     "cv/ctpn": ctpn,
     "cv/deeptext": lambda: two_stages(
-        src.Deeptext.deeptext_vgg16.Deeptext_VGG16(anchored((16,), 30))
+        src.Deeptext.deeptext_vgg16.Deeptext_VGG16, anchored((16,), 30)
     ),
     "cv/east": east,
-    "cv/faster_rcnn": lambda: two_stages(src.FasterRcnn.faster_rcnn.Faster_Rcnn(pyramid())),
+    "cv/faster_rcnn": lambda: two_stages(
+        src.FasterRcnn.faster_rcnn.Faster_Rcnn, anchored(_PYRAMID, 3, resnet_block=[1] * 4)
+    ),
     "cv/maskrcnn": lambda: masked(src.maskrcnn.mask_rcnn_r50.Mask_Rcnn_Resnet50),
     "cv/maskrcnn_mobilenetv1": lambda: masked(
-        src.maskrcnn_mobilenetv1.mask_rcnn_mobilenetv1.Mask_Rcnn_Mobilenetv1
+        src.maskrcnn_mobilenetv1.mask_rcnn_mobilenetv1.Mask_Rcnn_Mobilenetv1,
+        # Its own YAML file has strings for these.
+        mask_shape=(28, 28),
+        roi_layer={"out_size": 7, "mask_out_size": 14, "sample_num": 2},
     ),
     "cv/psenet": psenet,
     "cv/retinaface_resnet50": retinaface,
@@ -136,5 +157,5 @@ MODELS: Table = {
     "cv/yolov3_darknet53": lambda: yolo(src.yolo.YoloWithLossCell(src.yolo.YOLOV3DarkNet53(True))),
     "cv/yolov3_resnet18": yolov3_resnet18,
     "cv/yolov4": lambda: shaped_yolo(src.yolo.YOLOV4CspDarkNet53()),
-    "cv/yolov5": lambda: shaped_yolo(src.yolo.YOLOV5(True)),
+    "cv/yolov5": lambda: shaped_yolo(src.yolo.YOLOV5(True), fold=2),
 }

@@ -114,7 +114,8 @@ def transformer(own: Any) -> Case:
 def gpt() -> Case:
     net = src.gpt.GPT(src.utils.GPTConfig(*TEXT, 32, 16, 2, 2))
     step = scaled(src.gpt_wrapcell.GPTTrainOneStepWithLossScaleCell)
-    return Case(src.gpt.GPTWithLoss(net, nn.transformer.CrossEntropyLoss()), ids(2, 9), step=step)
+    net = src.gpt.GPTWithLoss(net, nn.transformer.CrossEntropyLoss())
+    return Case(net.set_grad(), ids(2, 9), step=step)  # Or an eager step draws its dropout twice.
 
 
 def gru() -> Case:
@@ -162,7 +163,7 @@ def tacotron() -> Case:
         src.hparams.hparams, batch_size=2, max_text_len=8, decoder_rnn_dim=32, attention_rnn_dim=32
     )
     own = src.tacotron2
-    net = own.NetWithLossClass(own.Tacotron2(), own.Tacotron2Loss())
+    net = own.NetWithLossClass(own.Tacotron2(), own.Tacotron2Loss()).to_float(ms.float16)
     masks = (ones(*shape, dtype=ms.bool_) for shape in (TEXT, (2, 80, 6), (*TEXT, 512)))
     inputs = ids(*TEXT), ones(2) * 8, normal(2, 80, 6), bits(2, 6), *masks
     return Case(net, *inputs, step=scaled(own.TrainStepWrap))
@@ -184,7 +185,7 @@ MODELS: Table = {
     "nlp/gpt": gpt,
     "nlp/gru": gru,
     "nlp/lstm": lambda: Case(
-        src.lstm.SentimentNet(8, 16, 16, 2, True, 2, normal(8, 16), 2), ids(*TEXT)
+        src.lstm.SentimentNet(8, 16, 16, 2, True, 2, normal(8, 16), 2), ids(2, 500)
     ),
     "nlp/mass": lambda: transformer(src.transformer.transformer_for_train),
     "nlp/pangu_alpha": pangu,

@@ -66,7 +66,9 @@ def bgcf() -> Case:
     net = src.bgcf.BGCF([16, 8, 8], 16, "tanh", [0.0, 0.2, 0.3], 8, 8, 16)
     pairs = ids(BATCH), ids(BATCH), ids(BATCH, 10), ids(BATCH), ids(BATCH)
     groups = (ids(n * BATCH, *near) for n in (2, 2, 10) for near in ((), (3,), (2,)))
-    return Case(src.callback.TrainBGCF(net, 10, 0.03, 0.1, 1e-8), *pairs, *groups, step=None)
+    step = src.callback.TrainBGCF(net, 10, 0.03, 0.1, 1e-8)
+    step.loss_train_net.network.set_grad()  # Or an eager step draws its dropout twice.
+    return Case(step, *pairs, *groups, step=None)
 
 
 def gat() -> Case:

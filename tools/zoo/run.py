@@ -28,9 +28,14 @@ import porcini.numpy_aliases  # noqa: F401
 from mindspore.common import _tree
 
 MODELS = vision.MODELS | detection.MODELS | language.MODELS | others.MODELS
+# docs/compatibility.md gives the causes.
+KNOWN_TO_FAIL = {"cv/essay-recogination", "cv/pvnet", "cv/se_resnext50"}
 # The greatest distances between the modes, relative to the norm.
-OUTPUTS, UPDATES = 1e-2, 1e-1
-COLUMNS = "model", "network", "own step", "weights moved", "outputs", "updates", "CPU s", "fault"
+OUTPUTS, UPDATES = 1e-2, 1e-2
+# A deep network's gradients magnify rounding. So its updates may also differ by MARGIN times what
+# they do in one mode, once each weight is off by about NUDGE of itself.
+NUDGE, MARGIN = 1e-7, 3
+COLUMNS = "model", "network", "own step", "moved", "outputs", "updates", "nudged", "CPU s", "fault"
 FORK = multiprocessing.get_context("fork")
 
 _T = TypeVar("_T")
@@ -64,6 +69,13 @@ def train(case: Case, mode: int) -> Outcome:
     return Outcome(f"{moved} of {len(weights)}", outputs, np.concatenate(updates))
 
 
+def nudged(case: Case) -> Case:
+    for weight in weights_of(case.network):
+        noise = np.random.default_rng(0).standard_normal(weight.shape, np.float32)
+        weight.set_data(weight + weight * ms.Tensor(noise * NUDGE))
+    return case
+
+
 def in_a_fork(task: Callable[[], _T]) -> _T:
     _tasks.append(task)  # The fork finds it there, so it need not be pickled.
     with ProcessPoolExecutor(1, FORK) as pool:
@@ -91,12 +103,16 @@ def compare(zoo: Path, name: str, target: str, folder: str) -> list[str]:
     with contextlib.redirect_stdout(io.StringIO()):
         case = MODELS[name]()
         eager = in_a_fork(lambda: train(case, ms.PYNATIVE_MODE))
-        graph = train(case, ms.GRAPH_MODE)
-    gaps = distance(graph.outputs, eager.outputs), distance(graph.updates, eager.updates)
-    fault = "" if gaps[0] <= OUTPUTS and gaps[1] <= UPDATES else "the modes differ"
+        graph = in_a_fork(lambda: train(case, ms.GRAPH_MODE))
+        outputs = distance(graph.outputs, eager.outputs)
+        updates, control = distance(graph.updates, eager.updates), 0.0
+        if updates > UPDATES:
+            control = distance(train(nudged(case), ms.PYNATIVE_MODE).updates, eager.updates)
+    agree = outputs <= OUTPUTS and updates <= max(UPDATES, MARGIN * control)
     names = case.network.cls_name, "" if isinstance(case.step, Step) else case.step.cls_name
     seconds = f"{sum(os.times()[:4]):.0f}"
-    return [name, *names, graph.moved, *(f"{x:.0e}" for x in gaps), seconds, fault]
+    figures = f"{outputs:.0e}", f"{updates:.0e}", f"{control:.0e}" if control else ""
+    return [name, *names, graph.moved, *figures, seconds, "" if agree else "the modes differ"]
 
 
 def row_of(zoo: Path, name: str, target: str) -> list[str]:
@@ -133,9 +149,9 @@ def main() -> int:
             if options.keep:
                 options.keep.write_text(json.dumps(rows))
             print(f"| {' | '.join(rows[name])} |", flush=True)
-    passed = sum(not rows[name][-1] for name in names)
-    print(f"\n{passed} of {len(names)} pass.")
-    return passed < len(names)
+    failed = {name for name in names if rows[name][-1]}
+    print(f"\n{len(names) - len(failed)} of {len(names)} pass.")
+    return bool(failed - KNOWN_TO_FAIL)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The networks that classify, segment, restore or read images."""
 
+import sys
 from types import SimpleNamespace as Settings
 from typing import Any
 
@@ -57,7 +58,8 @@ def attention_ocr() -> Case:
 
 
 def deeplab(net: nn.Cell, losses: Any) -> Case:
-    return Case(nn.WithLossCell(net, losses.SoftmaxCrossEntropyLoss(8)), images(65), ids(2, 65, 65))
+    net = nn.WithLossCell(net, losses.SoftmaxCrossEntropyLoss(8))
+    return Case(net, images(65), ids(2, 65, 65))
 
 
 def origami() -> Case:
@@ -92,6 +94,7 @@ def pwcnet() -> Case:
 
 
 def simclr() -> Case:
+    sys.argv += "--run_distribute=False", "--run_cloudbrain=False"
     net = src.simclr_model.SimCLR(src.resnet.resnet50(1), 8, 2048)
     net = top.train.NetWithLossCell(net, src.nt_xent.NT_Xent_Loss(2, 0.5))
     return Case(net, images(16), images(16), ids(2))
@@ -109,8 +112,8 @@ def ssim_autoencoder() -> Case:
 
 def vit() -> Case:
     sizes = {"d_model": 32, "normalized_shape": 32, "depth": 2, "heads": 2, "dim_head": 16}
-    sizes |= {"mlp_dim": 64, "patch_size": 8, "image_size": 16, "num_classes": 8}
-    return Case(src.vit.ViT(src.vit.VitConfig(changed(src.vit.vit_cfg, **sizes))), images(16))
+    sizes |= {"mlp_dim": 64, "patch_size": 8, "image_size": 24, "num_classes": 8}
+    return Case(src.vit.ViT(src.vit.VitConfig(changed(src.vit.vit_cfg, **sizes))), images(24))
 
 
 def warpctc() -> Case:
@@ -158,7 +161,7 @@ MODELS: Table = {
     "cv/FCN8s": lambda: Case(src.nets.FCN8s.FCN8s(3), images(64)),
     "cv/googlenet": lambda: Case(src.googlenet.GoogleNet(8), images(64)),
     "cv/inceptionv3": lambda: Case(src.inception_v3.InceptionV3(), images(299)),
-    "cv/inceptionv4": lambda: Case(src.inceptionv4.Inceptionv4(classes=8), images(107)),
+    "cv/inceptionv4": lambda: Case(src.inceptionv4.Inceptionv4(classes=8), images(139)),
     "cv/LearningToSeeInTheDark": see_in_the_dark,
     "cv/lenet": lambda: Case(src.lenet.LeNet5(), images(32, channels=1)),
     "cv/MCNN": lambda: Case(src.mcnn.MCNN(), images(16, channels=1)),
@@ -199,7 +202,9 @@ MODELS: Table = {
     "cv/tinydarknet": lambda: Case(src.tinydarknet.TinyDarkNet(8), images(224)),
     "cv/unet": lambda: Case(src.unet_nested.unet_model.NestedUNet(3), images(32)),
     "cv/unet3d": lambda: Case(src.unet3d_model.UNet3d(), normal(1, 1, 32, 32, 32)),
-    "cv/vgg16": lambda: Case(src.vgg.vgg16(8, config()), images(32)),
+    "cv/vgg16": lambda: Case(
+        src.vgg.vgg16(8, top.model_utils.config.get_config()), images(224, batch=1)
+    ),
     "cv/vit": vit,
     "cv/warpctc": warpctc,
     "cv/xception": lambda: Case(src.Xception.xception(8), images(299, batch=1)),
