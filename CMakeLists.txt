@@ -17,6 +17,7 @@ endif()
 
 include(cmake/eigen.cmake)
 include(cmake/highway.cmake)
+include(cmake/json.cmake)
 include(cmake/onednn.cmake)
 find_package(OpenMP REQUIRED)
 
