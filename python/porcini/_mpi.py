@@ -4,12 +4,13 @@ import atexit
 import functools
 import os
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
 from mpi4py import MPI
+from numpy.typing import NDArray
 
 from porcini._faults import end_job, end_job_on_errors, steps
 from porcini._waits import Need, Waits
@@ -18,12 +19,16 @@ _T = TypeVar("_T")
 _Ranks = Sequence[int]
 _Parcels = Sequence[tuple[int, int]]
 _Wait = Callable[[], None] | None
+# MPI's requests. Those of a round must end before the next round is asked for.
+_Rounds = Iterable[Sequence[Any]]
 
 _FOLDS = {"add": MPI.SUM, "multiply": MPI.PROD, "maximum": MPI.MAX, "minimum": MPI.MIN}
-_HEADER, _PAYLOAD = 0, 1
+_HEADER, _PAYLOAD, _BLOCK = range(3)
 _HEADER_BYTES = 256
 # A smaller transfer takes less time than handing it to another thread would.
 _BACKGROUND_BYTES = 1 << 18
+# With this much for each rank, an AllReduce is bound by its copies and not by its latency.
+_RING_BYTES = 1 << 18
 # After this long, a wait for a rank, and one for data that moves only while MPI is asked, sleep.
 _RANK_SECONDS, _DATA_SECONDS = 0.002, 1.0
 
@@ -53,6 +58,22 @@ def _parts(memory: memoryview, parcels: _Parcels) -> Iterator[tuple[int, memoryv
 
 def _counted(memory: memoryview, dtype: str) -> str:
     return f"{len(memory)} bytes of {dtype}"
+
+
+def _round_a_ring(members: Any, x: NDArray[Any], y: NDArray[Any], fold: Any) -> _Rounds:
+    """An AllReduce that copies less than MPI's own: each block goes round once to be folded where
+    it arrives, and once more to be handed out.
+    """
+    place, size = members.rank, members.size
+    terms, totals = np.array_split(x, size), np.array_split(y, size)
+    for turn in range(2 * (size - 1)):
+        leaving, arriving = (place - turn) % size, (place - turn - 1) % size
+        yield (
+            members.Isend((totals if turn else terms)[leaving], (place + 1) % size, _BLOCK),
+            members.Irecv(totals[arriving], (place - 1) % size, _BLOCK),
+        )
+        if turn < size - 1:
+            fold.Reduce_local(terms[arriving], totals[arriving])
 
 
 class Link:
@@ -87,25 +108,28 @@ class Link:
         return self._in_turn(lambda: self._meet("the start of NCCL", group)[0].bcast(value))  # type: ignore[no-any-return]
 
     def all_reduce(self, x: memoryview, y: memoryview, dtype: str, group: _Ranks, op: str) -> _Wait:
-        def post(members: Any) -> Any:
-            return members.Iallreduce(np.frombuffer(x, dtype), np.frombuffer(y, dtype), _FOLDS[op])
+        def post(members: Any) -> _Rounds:
+            typed = np.frombuffer(x, dtype), np.frombuffer(y, dtype)
+            if 1 < len(group) <= len(x) // _RING_BYTES:
+                return _round_a_ring(members, *typed, _FOLDS[op])
+            return [[members.Iallreduce(*typed, _FOLDS[op])]]
 
         return self._collective(f"an AllReduce ({op})", x, dtype, group, post)
 
     def reduce_scatter(
         self, x: memoryview, y: memoryview, dtype: str, group: _Ranks, op: str
     ) -> _Wait:
-        def post(members: Any) -> Any:
+        def post(members: Any) -> _Rounds:
             typed = np.frombuffer(x, dtype), np.frombuffer(y, dtype)
-            return members.Ireduce_scatter_block(*typed, _FOLDS[op])
+            return [[members.Ireduce_scatter_block(*typed, _FOLDS[op])]]
 
         return self._collective(f"a ReduceScatter ({op})", x, dtype, group, post)
 
     def all_gather(self, x: memoryview, y: memoryview, dtype: str, group: _Ranks) -> _Wait:
-        return self._collective("an AllGather", x, dtype, group, lambda m: m.Iallgather(x, y))
+        return self._collective("an AllGather", x, dtype, group, lambda m: [[m.Iallgather(x, y)]])
 
     def all_to_all(self, x: memoryview, y: memoryview, dtype: str, group: _Ranks) -> _Wait:
-        return self._collective("an AlltoAll", x, dtype, group, lambda m: m.Ialltoall(x, y))
+        return self._collective("an AlltoAll", x, dtype, group, lambda m: [[m.Ialltoall(x, y)]])
 
     def exchange(
         self,
@@ -150,13 +174,14 @@ class Link:
         return self._start(len(x) + len(y), work)
 
     def _collective(
-        self, name: str, x: memoryview, dtype: str, group: _Ranks, post: Callable[[Any], Any]
+        self, name: str, x: memoryview, dtype: str, group: _Ranks, post: Callable[[Any], _Rounds]
     ) -> _Wait:
         step = f"{steps.note(name)} of {_counted(x, dtype)} among the ranks {group}"
 
         def work() -> None:
             members, need = self._meet(step, group, blocks=False)
-            self._finish(step, [(post(members), need)])
+            for requests in post(members):
+                self._finish(step, [(each, need) for each in requests])
 
         return self._start(len(x), work)
 

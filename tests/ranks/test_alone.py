@@ -69,7 +69,7 @@ def test_a_bucket_leaves_before_the_backward_pass_ends(monkeypatch):
     sums, products = (
         [i for i, x in enumerate(steps) if word in x] for word in ("all_reduce", "matmul")
     )
-    assert len(sums) == 4
+    assert len(sums) == 5  # Each weight fills a bucket, and the biases share one.
     assert sums[2] < products[-1]
 
 

@@ -92,7 +92,8 @@ def broadcast(x: Tensor, group: Ranks, root: int) -> Tensor:
 
 def joined(tensors: Iterable[Tensor]) -> Tensor:
     """One vector of all their elements."""
-    return apply("Concat", [x.reshape(-1) for x in tensors])
+    vectors = [x.reshape(-1) for x in tensors]
+    return vectors[0] if len(vectors) == 1 else apply("Concat", vectors)
 
 
 def parted(vector: Tensor, shapes: Iterable[Sequence[int]]) -> list[Tensor]:

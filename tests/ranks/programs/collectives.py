@@ -106,6 +106,14 @@ def large_transfers_go_on_behind_other_work():
     assert_close(total, (x + 1) * SIZE + sum(range(SIZE)) - x - RANK)
 
 
+def large_folds_of_uneven_blocks():
+    xs = of_each_rank((1 << 18) + 3)
+    for op, fold in FOLDS.items():
+        got = ops.AllReduce(op)(Tensor(xs[RANK]))
+        assert_close(got, fold(xs, 0))
+        assert (ops.AllGather()(got[None]) == got).all()
+
+
 def a_pending_input_is_not_written_over():
     def function(x):
         y = x * 2
@@ -185,6 +193,7 @@ else:
     in_both_modes(folds, moves, halos, messages, dtypes, groups, reducer, batch_norm_in_groups)
     in_both_modes(large_transfers_go_on_behind_other_work, a_new_branch_repeats_none)
     in_both_modes(a_pending_input_is_not_written_over, every_call_is_made_once_and_in_order)
+    large_folds_of_uneven_blocks()
     comm.release()
     comm.init()
     assert float(ops.AllReduce()(Tensor(1))) == SIZE

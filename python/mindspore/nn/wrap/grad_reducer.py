@@ -26,6 +26,9 @@ def _buckets(gradients: dict[int, Tensor]) -> Iterator[list[int]]:
     filling: dict[mstype.Type, list[int]] = {}
     size, limit = 0, _bucket_bytes()
     for key, gradient in reversed(gradients.items()):
+        if gradient.nbytes >= limit:  # Alone, it need not be copied.
+            yield [key]
+            continue
         filling.setdefault(gradient.dtype, []).append(key)
         size += gradient.nbytes
         if size >= limit:
