@@ -3,6 +3,8 @@
 #include <ios>
 
 #include "core/text.h"
+#include "primitives/movement.h"
+#include "primitives/pointwise.h"
 
 namespace porcini {
 
@@ -19,16 +21,31 @@ Types PoolRegions::infer(const Values& inputs) const {
 
 FactorRule PoolRegions::factors(const Node& node) const {
   FactorRule rule = Routine::factors(node);
-  const auto allow_cut = [&](int input, int64_t axis) {
-    std::erase_if(rule.factors, [&](const FactorRule::Factor& factor) {
-      const FactorRule::Dimension whole = factor.dimensions[0];
-      return whole.axis == axis && (whole.value == input || whole.value == 2);
-    });
-    rule.factors.push_back({{{input, axis}, {2, axis}}});
-  };
-  allow_cut(0, 1);
-  if (!spreads_over) allow_cut(1, 0);
+  std::erase_if(rule.factors, [](const FactorRule::Factor& factor) {
+    const FactorRule::Dimension whole = factor.dimensions[0];
+    return whole.axis < (whole.value == 1 ? 1 : 2);
+  });
+  const bool spreads = spreads_over.has_value();
+  const int images = spreads ? 2 : 0;
+  rule.factors.push_back({{{0, 1}, {2, 1}}});
+  rule.factors.push_back({.dimensions = {{images, 0}}, .reduced = !spreads, .summed = !spreads});
+  rule.factors.push_back(
+      {.dimensions = {{1, 0}, {2 - images, 0}}, .reduced = spreads, .summed = spreads});
   return rule;
+}
+
+// A rank numbers its own images from 0. A region of another's is then of no image, and adds
+// nothing.
+Values PoolRegions::on_tiles(Graph& graph, const Node& /*node*/, const Values& tiles,
+                             const Share& share) const {
+  const Tile& images = spreads_over ? share.result : share.inputs[0];
+  Value regions = tiles[1];
+  if (const int64_t first = images.start[0]; first != 0) {
+    regions = select(equal(coordinates(graph, regions.shape(), 1), 0), regions - first, regions);
+  }
+  std::optional<Shape> own;
+  if (spreads_over) own = splice(images.shape, 1, {});
+  return graph.add<PoolRegions>({tiles[0], regions}, bins, own).results();
 }
 
 Gradient PoolRegions::gradient(const Node& node, size_t input, const Flow& flow) const {

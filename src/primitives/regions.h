@@ -41,6 +41,8 @@ struct PoolRegions final : Routine {
   std::string describe() const override;
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override;
+  Values on_tiles(Graph& graph, const Node& node, const Values& tiles,
+                  const Share& share) const override;
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
   /// Both sides are channels-last, so that a sample's weights serve a whole vector.
   std::optional<Dims> input_order(size_t input, const Shape& shape,

@@ -133,6 +133,10 @@ SPECIAL = {
     "segment-sum": (ops.UnsortedSegmentSum, [spread(8, 4), named(3, 8)], 3),
     "segment-max": (ops.UnsortedSegmentMax, [spread(8, 4), named(3, 8)], 3),
     "segment-product": (ops.UnsortedSegmentProd, [spread(8, 4), named(3, 8)], 3),
+    "regions": (
+        lambda: ops.ROIAlign(2, 3, 1.0),
+        [spread(12, 2, 5, 5), np.float32([[i, 0.5, 1, 3, 3.5] for i in range(-1, 23)])],
+    ),
     "top-k": (lambda: ops.TopK(True), [sample((4, 12))], 4),
     "softmax": (ops.LogSoftmax, [spread(4, 12)]),
     "layer-norm": (ops.LayerNorm, [spread(4, 12), spread(12), spread(12, seed=1)]),
