@@ -88,7 +88,8 @@ Dims given_pieces(const CallRule& rule, int64_t ranks) {
   int64_t tiles = 1;
   for (size_t i = 0; i < values.size(); ++i) {
     const Value value = values[i];
-    check_rank(value, strategy[i]);
+    // An operator may be called with a number where its strategy describes a tensor.
+    if (value.rank() > 0) check_rank(value, strategy[i]);
     for (int64_t axis = 0; axis < value.rank(); ++axis) {
       const int64_t count = strategy[i][axis];
       const auto no = [&](const auto&... reason) { refuse(value, axis, count, reason...); };

@@ -138,6 +138,7 @@ def test_operators_with_no_strategy(row, parallel_mode):
     [
         (ops.Sub, ((2, 1, 4), (1, 4)), [ramp(4, 1, 8), ramp(3, 8)]),
         (ops.Mul, ((2, 4), ()), [ramp(4, 8), 3]),
+        (ops.Sub, ((2, 4), (2, 4)), [3, ramp(4, 8)]),
         (ops.ReduceSum, ((2, 4),), [ramp(4, 8)]),
         (ops.ReduceMean, ((2, 4),), [ramp(4, 8), 1]),
         (ops.ReduceProd, ((4, 2),), [sample((4, 8)), 0]),
