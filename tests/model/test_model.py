@@ -214,3 +214,17 @@ def test_a_dataset_helper_in_sink_mode_goes_on_where_the_last_epoch_ended():
     helper.release()
     helper = DatasetHelper(points(), dataset_sink_mode=False, epoch_num=2)
     assert [len(list(helper)) for _ in range(2)] == [3, 3]
+
+
+def test_a_dataset_of_ones_own_may_give_bare_tensors():
+    class Own:
+        def get_dataset_size(self):
+            return len(BATCHES)
+
+        def create_tuple_iterator(self, num_epochs):
+            return map(Tensor, BATCHES)
+
+    outputs = []
+    record = on(step_end=lambda run: outputs.append(run.original_args().net_outputs.asnumpy()))
+    Model(nn.ReLU()).train(1, Own(), record, dataset_sink_mode=False)
+    np.testing.assert_array_equal(outputs, BATCHES)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from mindspore import context
+from mindspore.common.tensor import Tensor
 from mindspore.train._progress import Report, progress
 from mindspore.train.callback import Callback, RunContext
 from porcini import _core, _devices
@@ -15,13 +16,17 @@ Step = Callable[[Batch], Any]
 
 
 class _Rewound:
-    """The iterator of a program's own dataset, which MindSpore resets after each epoch."""
+    """The iterator of a program's own dataset, which MindSpore resets after each epoch.
+
+    A row of one column may be a bare tensor.
+    """
 
     def __init__(self, dataset: Any, batches: Iterable[Batch]) -> None:
         self._dataset, self._batches = dataset, batches
 
     def __iter__(self) -> Iterator[Batch]:
-        yield from self._batches
+        for batch in self._batches:
+            yield [batch] if isinstance(batch, Tensor) else batch
         if hasattr(self._dataset, "reset"):
             self._dataset.reset()
 
