@@ -93,7 +93,7 @@ REFUSALS = [
     (lambda: ops.Broadcast(0)(Tensor(X)), TypeError, "expected tuple"),
     (lambda: ops.AlltoAll(4, 0, 1)(Tensor(X)), ValueError, "the size of the group"),
     (lambda: ops.AlltoAll(2, 0, 2)(Tensor(X)), IndexError, "expected axes"),
-    (lambda: ops.NeighborExchange([1], [], (), (), ms.int8)(), ValueError, "one for each"),
+    (ops.NeighborExchange([1], [], (), (), ms.int8), ValueError, "one for each"),
     (lambda: ops.Send(0, 1)(Tensor(X)), RuntimeError, "needs other ranks"),
     (lambda: ops.Receive(0, 1, [-1], ms.int8), ValueError, "no negative extent"),
     (lambda: nn.SyncBatchNorm(2, process_groups=[[0], [0]]), ValueError, "distinct ranks"),
