@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "backends/common/sampling.h"
 #include "backends/cpu/routines/routines.h"
 #include "backends/cpu/threads.h"
 
@@ -103,31 +104,11 @@ void add_tap(Taps<T>& taps, Tap<T> tap) {
 /// Sets each of `bins` to the pixels along one axis that its samples touch.
 template <class T>
 void find_taps(std::vector<Taps<T>>& bins, T low, T high, int64_t extent, const Bins& rule) {
-  const auto scale = static_cast<T>(rule.scale);
-  const T start = low * scale;
-  const T length =
-      rule.includes_end ? (high + 1) * scale - start : std::max<T>(high * scale - start, 1);
-  const T bin = length / static_cast<T>(bins.size());
-  const T samples =
-      rule.samples > 0 ? static_cast<T>(rule.samples) : std::max<T>(std::floor(bin), 1);
-  const T step = bin / samples;
-  // Samples a pixel or more apart may be any number, but few of them are near the image.
-  const T visits = step >= 1 ? std::min(samples, static_cast<T>(extent + 3)) : samples;
-  for (size_t b = 0; b < bins.size(); ++b) {
-    Taps<T>& taps = bins[b];
-    taps.clear();
-    if (extent == 0 || !std::isfinite(length)) continue;
-    const T edge = start + static_cast<T>(b) * bin;
-    const T skipped = step >= 1 ? std::max<T>(std::floor((-1 - edge) / step - 1), 0) : 0;
-    for (int64_t i = 0; i < static_cast<int64_t>(visits); ++i) {
-      const T sample = skipped + static_cast<T>(i);
-      const T place = edge + (sample + T{0.5}) * step;
-      if (!(sample < samples && place >= -1 && place <= static_cast<T>(extent))) continue;
-      const int64_t before = std::min(static_cast<int64_t>(std::max<T>(place, 0)), extent - 1);
-      const T share = before == extent - 1 ? 0 : std::max<T>(place, 0) - static_cast<T>(before);
-      add_tap(taps, {before, (1 - share) / samples});
-      if (share != 0) add_tap(taps, {before + 1, share / samples});
-    }
+  const Sampling<T> sampling(low, high, std::ssize(bins), extent,
+                             {rule.scale, rule.samples, rule.includes_end});
+  for (int64_t b = 0; b < std::ssize(bins); ++b) {
+    bins[b].clear();
+    sampling.each_tap(b, [&](int64_t at, T weight) HWY_ATTR { add_tap(bins[b], {at, weight}); });
   }
 }
 
@@ -142,7 +123,7 @@ struct Regions {
   int64_t channels() const { return images[1]; }
 
   /// Calls `visit(a bin's offset, its taps)` for the regions from `begin` to `end`. A region of no
-  /// image has no taps. Nor has one whose x0 and x1 are 0, which is how detectors pad their lists.
+  /// image has no taps.
   template <class Visit>
   void for_each_bin(int64_t begin, int64_t end, const Visit& visit) const {
     std::vector<Taps<T>> rows(bins.rows);
@@ -150,10 +131,9 @@ struct Regions {
     Taps<T> taps;
     int64_t offset = begin * bins.rows * bins.columns * channels();
     for (const T* region = table + 5 * begin; region != table + 5 * end; region += 5) {
-      const bool is_real = region[0] >= 0 && region[0] < static_cast<T>(images[0]) &&
-                           !(std::abs(region[1]) < 0.001 && std::abs(region[3]) < 0.001);
-      const int64_t top = is_real ? static_cast<int64_t>(region[0]) * images[2] : 0;
-      find_taps(rows, region[2], region[4], is_real ? images[2] : 0, bins);
+      const int64_t image = image_of(region, images[0]);
+      const int64_t top = image * images[2];
+      find_taps(rows, region[2], region[4], image < 0 ? 0 : images[2], bins);
       find_taps(columns, region[1], region[3], images[3], bins);
       for (const Taps<T>& row : rows) {
         for (const Taps<T>& column : columns) {
