@@ -46,7 +46,7 @@ def measure_limits() -> Limits:
 
 
 def _name(step: _core.StepProfile) -> str:
-    return " + ".join(step.operators) or "a copy"
+    return (" + ".join(step.operators) or "a copy") + (" (on the host)" if step.is_on_host else "")
 
 
 def _line(step: _core.StepProfile) -> str:

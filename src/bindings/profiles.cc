@@ -43,6 +43,7 @@ void bind_profiles(nb::module_& module) {
       .def_ro("work", &StepProfile::work)
       .def_ro("bytes", &StepProfile::bytes)
       .def_ro("operations", &StepProfile::operations)
+      .def_ro("is_on_host", &StepProfile::is_on_host)
       .def_ro("runs", &StepProfile::runs)
       .def_ro("seconds", &StepProfile::seconds);
   nb::class_<Profile::Event>(module, "ProfileEvent")

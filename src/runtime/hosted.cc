@@ -1,5 +1,7 @@
 #include "runtime/hosted.h"
 
+#include "runtime/profile.h"
+
 namespace porcini {
 namespace {
 
@@ -16,6 +18,7 @@ class Hosted final : public CompiledKernel {
   }
 
   void run(std::byte* const* slots, const Scalar* numbers) const override {
+    note_host_work();
     std::vector<std::shared_ptr<Buffer>> buffers;
     std::vector<std::byte*> addresses;
     const auto room_for = [&](const TensorType& type) {

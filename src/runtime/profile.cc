@@ -26,6 +26,7 @@ struct Recorder {
 
 thread_local Origin eager_call;
 thread_local bool is_in_step = false;
+thread_local bool is_on_host = false;
 
 void add_once(std::vector<std::string>& words, const std::string& word) {
   if (!word.empty() && std::ranges::count(words, word) == 0) words.push_back(word);
@@ -76,9 +77,12 @@ std::vector<Array> profile_call(const std::string& name,
   return run();
 }
 
+void note_host_work() { is_on_host = true; }
+
 void profile_step(const Program::Step& step, const std::function<void()>& run) {
   if (is_in_step) return run();
   const Scoped inside(is_in_step, true);
+  is_on_host = false;
   static std::atomic<int> threads = 0;
   thread_local const int thread = threads++;
   const auto seconds = [](Clock::duration time) {
@@ -89,6 +93,7 @@ void profile_step(const Program::Step& step, const std::function<void()>& run) {
   const double taken = seconds(Clock::now() - start);
 
   StepProfile described = describe(step);
+  described.is_on_host = is_on_host;
   const std::string key = text(described.operators, described.lines, described.work);
   const std::lock_guard lock(recorder.mutex);
   if (!recorder.is_on) return;

@@ -21,6 +21,8 @@ struct StepProfile {
   int64_t operations = 0;
   int64_t runs = 0;
   double seconds = 0;
+  /// Whether the host did some of it for a device that cannot.
+  bool is_on_host = false;
 };
 
 struct Profile {
@@ -51,5 +53,8 @@ std::vector<Array> profile_call(const std::string& name,
 /// Times `run`, which runs `step` to its end. Steps within it, such as a loop's, count as part of
 /// it.
 void profile_step(const Program::Step& step, const std::function<void()>& run);
+
+/// Marks the step that this thread is running as `is_on_host`.
+void note_host_work();
 
 }  // namespace porcini
