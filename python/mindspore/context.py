@@ -10,7 +10,7 @@ from mindspore.parallel._auto_parallel_context import (
     reset_auto_parallel_context,
     set_auto_parallel_context,
 )
-from porcini import _devices
+from porcini import _core, _devices
 
 __all__ = [
     "GRAPH_MODE",
@@ -67,23 +67,37 @@ _options = Options(
         "mode": Option(GRAPH_MODE, (GRAPH_MODE, PYNATIVE_MODE)),
         "device_target": Option(None, ("CPU", "GPU", "Ascend", "Davinci"), (str,)),
         "device_id": Option(0, range(4096)),
+        "gpu_config": Option({}),
         **{name: Option(default) for name, default in _WITHOUT_EFFECT.items()},
+    },
+)
+_gpu_config = Options(
+    "set_context: gpu_config",
+    {
+        "conv_allow_tf32": Option(False),
+        "matmul_allow_tf32": Option(False),
+        # These do nothing: cuDNN's own ranking chooses.
+        **{f"conv_{kind}_algo": Option("normal") for kind in ("fprop", "dgrad", "wgrad")},
     },
 )
 
 
 def set_context(**options: Any) -> None:
-    """Sets `mode`, `device_target`, `device_id` and others.
+    """Sets `mode`, `device_target`, `device_id`, `gpu_config` and others.
 
     Every target but "CPU" takes the GPU. Where there is none it warns once and runs on the CPU, or
     raises if PORCINI_REQUIRE_GPU=1.
     """
     _options.check(options)
+    _gpu_config.check(options.get("gpu_config", {}))
     if "device_target" in options or "device_id" in options:
         wanted = _options.values | options
         target = wanted["device_target"]
         _devices.selection.request(target and target != "CPU", wanted["device_id"])
     _options.update(options)
+    if "gpu_config" in options:
+        _gpu_config.update(options["gpu_config"])
+        _core.allow_tf32(*map(_gpu_config.get, ("matmul_allow_tf32", "conv_allow_tf32")))
 
 
 def get_context(attr_key: str) -> Any:
@@ -91,7 +105,7 @@ def get_context(attr_key: str) -> Any:
     value = _options.get(attr_key)
     if attr_key == "device_target" and value is None:
         return "GPU" if _devices.prefers_gpu() else "CPU"
-    return value
+    return dict(_gpu_config.values) if attr_key == "gpu_config" else value
 
 
 def _in_graph_mode() -> bool:

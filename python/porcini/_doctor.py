@@ -49,7 +49,8 @@ def _gpu() -> str:
     found = gpus()
     if not found.devices:
         return f"none: {found.problem}"
-    return f"{', '.join(found.devices)}; driver {found.driver}, NVRTC {found.nvrtc}"
+    versions = f"driver {found.driver}, NVRTC {found.nvrtc}"
+    return "; ".join([", ".join(found.devices), versions, *_core.gpu_library_problems()])
 
 
 def _ranks() -> str:

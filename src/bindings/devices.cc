@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu_backend.h"
 #include "backends/cpu/threads.h"
 #include "backends/cuda/cuda_backend.h"
+#include "backends/cuda/libraries/tf32.h"
 #include "bindings/bindings.h"
 
 namespace porcini::bindings {
@@ -17,6 +18,11 @@ void bind_devices(nb::module_& module) {
       .def_ro("problem", &cuda::Survey::problem);
   module.def("add_library_folder", cuda::add_library_folder);
   module.def("survey_gpus", cuda::survey, nb::rv_policy::reference);
+  module.def("gpu_library_problems", cuda::library_problems);
+  module.def("allow_tf32", [](bool in_matmul, bool in_convolution) {
+    cuda::allows_tf32.in_matmul = in_matmul;
+    cuda::allows_tf32.in_convolution = in_convolution;
+  });
 
   nb::class_<cuda::Activity>(module, "GpuActivity")
       .def_ro("launches", &cuda::Activity::launches)

@@ -53,7 +53,7 @@ Values MaxPool::on_tiles(Graph& graph, const Node& node, const Values& tiles,
 }
 
 Gradient MaxPool::gradient(const Node& node, size_t /*input*/, const Flow& flow) const {
-  return unpool(flow.dy[0], flow.y[1], area_of(node.inputs[0].shape()));
+  return unpool(flow.dy[0], flow.y[1], area_of(node.inputs[0].shape()), sliding);
 }
 
 std::optional<Dims> MaxPool::input_order(size_t /*input*/, const Shape& shape,
@@ -112,8 +112,8 @@ Best max_pool(Value x, const Sliding& sliding) {
   return {node.result(0), node.result(1)};
 }
 
-Value unpool(Value values, Value points, const Shape& area) {
-  return values.graph().add<Unpool>({values, points}, area).result();
+Value unpool(Value values, Value points, const Shape& area, std::optional<Sliding> windows) {
+  return values.graph().add<Unpool>({values, points}, area, std::move(windows)).result();
 }
 
 }  // namespace porcini

@@ -32,8 +32,11 @@ struct MaxPool final : Routine, Definition {
 /// One that is out of range is skipped.
 struct Unpool final : Routine, Definition {
   Shape area;
+  /// If set, each point lies in the window at its place, as those of a `MaxPool` do.
+  std::optional<Sliding> windows;
 
-  explicit Unpool(Shape area) : area(std::move(area)) {}
+  Unpool(Shape area, std::optional<Sliding> windows)
+      : area(std::move(area)), windows(std::move(windows)) {}
   std::string describe() const override { return "unpool"; }
   Types infer(const Values& inputs) const override;
   FactorRule factors(const Node& node) const override { return batch_factors(node, 2); }
@@ -47,6 +50,6 @@ struct Unpool final : Routine, Definition {
 
 /// Raises unless every window meets the image.
 Best max_pool(Value x, const Sliding& sliding);
-Value unpool(Value values, Value points, const Shape& area);
+Value unpool(Value values, Value points, const Shape& area, std::optional<Sliding> windows = {});
 
 }  // namespace porcini

@@ -73,6 +73,7 @@ def features(source: str) -> set[tuple]:
     templates = r"\b(?:load|store|gather|overlap|same_bits|Sum|Product|Best|Extreme)<.*?>"
     return {
         tuple(re.findall(r"(?:Index|rank|unroll) = \w+|run_[^(]+", source)),
+        tuple(re.findall(r".*\(buffers, plan\)", source)),  # Each that is written by hand.
         ("lines", source.count("\n").bit_length()),
         *((template,) for template in re.findall(templates, source)),
         *(tuple(types.get(word, word) for word in re.findall(r"\w+", " ".join(x))) for x in calls),

@@ -8,9 +8,7 @@ import pytest
 from wheels import wheel_file
 
 HERE = Path(__file__).parent
-APIS = Path("backends/cuda/api.h"), Path("backends/cuda/nccl_api.h")
-# Of these, nccl.h needs only two types, and the real ones need the toolkit.
-TOOLKIT_HEADERS = "cuda_runtime.h", "cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h"
+APIS = [Path("backends/cuda", name) for name in ("api.h", "nccl_api.h", "libraries/api.h")]
 
 
 @pytest.fixture
@@ -21,18 +19,17 @@ def complaints_about(tmp_path):
         for api in APIS:
             (tmp_path / api).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / api).write_text((HERE / "../../src" / api).read_text().replace(old, new))
-        for name in TOOLKIT_HEADERS:
-            (tmp_path / name).write_text(
-                "using cudaStream_t = CUstream; using cudaEvent_t = CUevent;"
-            )
         folders = [
             tmp_path,
             wheel_file("nvidia-cuda-runtime", "include/cuda.h").parent,
             wheel_file("nvidia-cuda-nvrtc", "include/nvrtc.h").parent,
+            wheel_file("nvidia-cuda-crt", "include/crt/host_defines.h").parents[1],
+            wheel_file("nvidia-cublas", "include/cublas_v2.h").parent,
+            wheel_file("nvidia-cudnn-cu13", "include/cudnn_graph.h").parent,
             wheel_file("nvidia-nccl-cu13", "include/nccl.h").parent,
         ]
         command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", "-x", "c++"]
-        command += [f"-I{folder}" for folder in folders] + [HERE / "declarations.inc"]
+        command += [f"-isystem{folder}" for folder in folders] + [HERE / "declarations.inc"]
         return subprocess.run(command, capture_output=True, text=True, check=False).stderr
 
     return check
@@ -50,6 +47,7 @@ def test_declarations_agree(complaints_about):
         ("CUresult(CUdevice*, int)", "CUresult(int, CUdevice*)"),
         ("cuMemGetInfo_v2", "cuMemGetInfo"),
         ("ncclFloat32, 7", "ncclFloat32, 6"),
+        ("CUDNN_DATA_HALF, 2", "CUDNN_DATA_HALF, 3"),
     ],
 )
 def test_a_wrong_declaration_is_caught(complaints_about, old, new):

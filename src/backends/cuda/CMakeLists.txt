@@ -1,5 +1,6 @@
 # NVRTC compiles these at run time, so the library carries their text.
 set(device_headers
+    backends/common/sampling.h
     backends/common/scalar_math.h
     backends/cuda/device/arguments.h
     backends/cuda/device/folds.cuh

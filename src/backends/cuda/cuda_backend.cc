@@ -23,12 +23,12 @@ class CudaBackend final : public Backend {
   CudaBackend(const Driver& driver, const Compiler& compiler, const Card& card)
       : context_(driver, card),
         modules_(context_, compiler, *compiler.target_for(card.architecture)),
-        routines_(modules_, paths_of),
+        routines_(modules_, {compiler.version().major, paths_of}),
         replays_(context_) {}
 
   Device device() const override { return Device::cuda; }
   Capabilities capabilities() const override {
-    return {.patterns = true, .in_place = true, .arena = !is_plain(), .adopt = adopt_routine};
+    return routines_.added_to({.patterns = true, .in_place = true, .arena = !is_plain()});
   }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {
@@ -186,6 +186,20 @@ Backend& backend(int ordinal) { return machine().backend(ordinal); }
 Activity activity(int ordinal) {
   const Context::Counts& counts = machine().backend(ordinal).context().counts();
   return {counts.launches, counts.replays, counts.waits};
+}
+
+std::vector<std::string> library_problems() {
+  if (survey().devices.empty()) return {};
+  const LibrarySearch search{std::stoi(survey().nvrtc), paths_of};
+  std::vector<std::string> problems;
+  for (const auto open : {&LibrarySearch::cublas, &LibrarySearch::cudnn}) {
+    try {
+      (search.*open)();
+    } catch (const Error& error) {
+      problems.emplace_back(error.what());
+    }
+  }
+  return problems;
 }
 
 std::string nccl_problem() {

@@ -39,6 +39,9 @@ struct Activity {
 
 Activity activity(int ordinal);
 
+/// Why cuBLAS or cuDNN does not load, where there is a GPU.
+std::vector<std::string> library_problems();
+
 /// Why NCCL does not load. Empty if it does.
 std::string nccl_problem();
 

@@ -20,11 +20,14 @@ void* Library::symbol(const char* name) const {
   return address;
 }
 
-void Library::open_companion(const std::string& name) const {
+std::string Library::beside(const std::string& name) const {
   const link_map* loaded = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, &loaded) != 0) return;
-  dlopen(std::filesystem::path(loaded->l_name).replace_filename(name).c_str(),
-         RTLD_NOW | RTLD_LOCAL);
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, &loaded) != 0) return name;
+  return std::filesystem::path(loaded->l_name).replace_filename(name);
+}
+
+void Library::open_companion(const std::string& name) const {
+  dlopen(beside(name).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 }  // namespace porcini::cuda

@@ -13,6 +13,9 @@ class Library {
   /// Raises if there is no such symbol.
   void* symbol(const char* name) const;
 
+  /// The path of the file `name` in this library's folder.
+  std::string beside(const std::string& name) const;
+
   /// Opens the file `name` in this library's folder, if it is there, so that the library finds it
   /// even where the system would not.
   void open_companion(const std::string& name) const;

@@ -4,6 +4,7 @@
 #include <list>
 #include <set>
 
+#include "backends/cuda/libraries/tf32.h"
 #include "core/scoped.h"
 
 namespace porcini::cuda {
@@ -80,7 +81,8 @@ class Replays::Stretch final : public CompiledKernel {
   bool replay(std::byte* const* slots, const Scalar* numbers) const {
     const Driver& driver = context_.enter();
     const std::shared_ptr<Buffer> scratch = context_.allocate(scratch_bytes_);
-    Variant wanted{{scratch->data()}, {}};
+    Variant wanted{{scratch->data()},
+                   {allows_tf32.in_matmul.load(), allows_tf32.in_convolution.load()}};
     for (const int slot : slots_) wanted.addresses.push_back(slots[slot]);
     for (const int number : numbers_) wanted.numbers.push_back(numbers[number]);
     if (!recall(std::move(wanted))) return false;

@@ -10,14 +10,6 @@
 namespace porcini::cuda {
 namespace {
 
-/// Its name in scalar_math.h.
-const char* type_name(DType dtype) {
-  static constexpr std::array<const char*, dtype_count> names{"u8",   "i8",  "u8",  "i16", "u16",
-                                                              "i32",  "u32", "i64", "u64", "f16",
-                                                              "bf16", "f32", "f64", "c64", "c128"};
-  return names[static_cast<size_t>(dtype)];
-}
-
 /// The instruction's `op` of `args`.
 std::string call(const Instruction& instruction, const std::string& args) {
   switch (instruction.op) {
@@ -32,15 +24,6 @@ std::string call(const Instruction& instruction, const std::string& args) {
       return text("overlap<", std::boolalpha, instruction.op == Op::overlap_over_union, ">(",
                   std::hexfloat, overlap_epsilon, "F, ", args, ")");
   }
-}
-
-/// Its type in folds.cuh.
-std::string fold_name(const Instruction& instruction) {
-  const char* type = type_name(instruction.dtype);
-  if (instruction.op == Op::add) return text("Sum<", type, ">");
-  if (instruction.op == Op::multiply) return text("Product<", type, ">");
-  return text(instruction.opcode == Opcode::arg_reduce ? "Best<" : "Extreme<",
-              instruction.op == Op::maximum ? "true, " : "false, ", type, ">");
 }
 
 const char* pattern_name(Pattern pattern) {
@@ -231,6 +214,21 @@ class Writer {
 };
 
 }  // namespace
+
+const char* type_name(DType dtype) {
+  static constexpr std::array<const char*, dtype_count> names{"u8",   "i8",  "u8",  "i16", "u16",
+                                                              "i32",  "u32", "i64", "u64", "f16",
+                                                              "bf16", "f32", "f64", "c64", "c128"};
+  return names[static_cast<size_t>(dtype)];
+}
+
+std::string fold_name(const Instruction& instruction) {
+  const char* type = type_name(instruction.dtype);
+  if (instruction.op == Op::add) return text("Sum<", type, ">");
+  if (instruction.op == Op::multiply) return text("Product<", type, ">");
+  return text(instruction.opcode == Opcode::arg_reduce ? "Best<" : "Extreme<",
+              instruction.op == Op::maximum ? "true, " : "false, ", type, ">");
+}
 
 std::string generate_source(const Kernel& kernel, const Structure& structure) {
   return Writer(kernel, structure).source();

@@ -6,6 +6,11 @@
 
 namespace porcini::cuda {
 
+/// Its name in scalar_math.h.
+const char* type_name(DType dtype);
+/// A reduction's type in folds.cuh.
+std::string fold_name(const Instruction& instruction);
+
 /// The kernel as CUDA source. It holds no extent, stride, offset, slot or number, so kernels that
 /// differ only in those share it. Its parameters are:
 ///   - a `Launch`;

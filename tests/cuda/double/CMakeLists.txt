@@ -26,3 +26,13 @@ add_dependencies(cuda_double nvrtc_double)
 
 add_stand_in(nccl_double nccl 2 nccl.cc)
 target_link_libraries(nccl_double PRIVATE cuda_double)
+
+# Without a SONAME they do not answer to the real libraries' names, so PyTorch can load those too.
+add_stand_in(cublas_double cublas 13 cublas.cc)
+add_stand_in(cudnn_double cudnn 9 attention.cc convolution.cc cudnn.cc)
+add_stand_in(cudnn_planner cudnn_planner 9 cudnn_planner.cc)
+set_target_properties(cublas_double PROPERTIES NO_SONAME ON SUFFIX .so.13)
+set_target_properties(cudnn_double cudnn_planner PROPERTIES NO_SONAME ON SUFFIX .so.9)
+target_sources(cuda_double PRIVATE cudnn_loader.cc)
+target_link_libraries(cublas_double PRIVATE cuda_double)
+target_link_libraries(cudnn_double PRIVATE cuda_double)

@@ -3,6 +3,7 @@
 #include <functional>
 #include <type_traits>
 
+#include "backends/cuda/libraries/api.h"
 #include "backends/cuda/nccl_api.h"
 
 // Declares every function that the back end calls, so that a stand-in of another type does not
@@ -15,6 +16,8 @@ namespace porcini::cuda {
 PORCINI_DRIVER_FUNCTIONS(PORCINI_EXPORT)
 PORCINI_NVRTC_FUNCTIONS(PORCINI_EXPORT)
 PORCINI_NCCL_FUNCTIONS(PORCINI_EXPORT)
+PORCINI_CUBLAS_FUNCTIONS(PORCINI_EXPORT)
+PORCINI_CUDNN_FUNCTIONS(PORCINI_EXPORT)
 #undef PORCINI_EXPORT
 
 // What the driver's stand-in gives those of the other libraries.
