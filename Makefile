@@ -14,7 +14,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test test-cuda sanitize sanitize-operators check-caches lint format bench bench-operators \
   fuzz-readers test-exchange bench-ranks zoo detectors pretrained wheel gpu-kit gpu-check build module \
-  configure clean
+  configure clean sanitize-threads
 .NOTPARALLEL:
 
 demo: module
@@ -44,6 +44,13 @@ sanitize: .venv/has-pip
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build --preset sanitize
 	ctest --preset sanitize
+
+# LLVM's OpenMP loads its bridge to the sanitizer from its own folder.
+sanitize-threads: .venv/has-develop
+	tools/install_packages.sh libomp-dev
+	cmake --preset $@ --log-level=WARNING
+	cmake --build --preset $@
+	LD_LIBRARY_PATH=$$(dirname $$(realpath $$($(CXX) -print-file-name=libomp.so.5))) ctest --preset $@
 
 # Wrong calls of every operator, in a copy of the package whose module has the sanitizers.
 sanitize-operators: .venv/has-develop .venv/has-test

@@ -1,4 +1,7 @@
-// Eager calls, tracing, gradients and sharding, without Python.
+// Eager calls, tracing, gradients, threads and sharding, without Python.
+
+#include <mutex>
+#include <thread>
 
 #include "parallel/partition.h"
 #include "parallel/simulation.h"
@@ -97,6 +100,77 @@ TEST(Tape, DifferentiatesItsOwnWayBack) {
   });
   EXPECT_EQ(numbers_of(slope[0].array()), (Numbers{12, 27}));
   EXPECT_EQ(numbers_of(outer.gradients(slope, {ones}, {x})[0]->array()), (Numbers{12, 18}));
+}
+
+/// Threads hold one lock, as Python's do, and let go of it for long work.
+class Threads : public ::testing::Test {
+ protected:
+  static constexpr int64_t size = 512;
+
+  void SetUp() override {
+    weight.make_parameter();
+    wrap_long_work([](const std::function<void()>& work) {
+      interpreter.unlock();
+      work();
+      interpreter.lock();
+    });
+    interpreter.lock();
+  }
+  void TearDown() override {
+    interpreter.unlock();
+    wrap_long_work([](const std::function<void()>& work) { work(); });
+  }
+
+  /// Calls `work` with 1 to 16, on four threads.
+  static void share_out(const std::function<void(int64_t turn)>& work) {
+    std::vector<std::thread> threads(4);
+    for (int64_t i = 0; i < 4; ++i) {
+      threads[i] = std::thread([&, i] {
+        const std::lock_guard held(interpreter);
+        for (int64_t turn = i + 1; turn <= 16; turn += 4) work(turn);
+      });
+    }
+    interpreter.unlock();
+    for (std::thread& thread : threads) thread.join();
+    interpreter.lock();
+  }
+
+  static Tensor square_of(double value) {
+    return Tensor(make_array({DType::f32, {size, size}}, Numbers(size * size, value)));
+  }
+  static bool holds_only(const Tensor& x, double value) {
+    return numbers_of(x.array()) == Numbers(size * size, value);
+  }
+  Tensor layer(const Tensor& x) const {
+    return call(OperatorInstance(find_operator("MatMul"), {false, true}),
+                {x, call("Square", {weight})})[0];
+  }
+
+  static inline std::mutex interpreter;
+  Tensor weight = square_of(2);
+};
+
+TEST_F(Threads, DifferentiateThroughOneParameter) {
+  share_out([&](int64_t turn) {
+    const auto value = static_cast<double>(turn);
+    Tensors y;
+    Tape tape;
+    tape.record([&] { y = {layer(square_of(value))}; });
+    EXPECT_TRUE(holds_only(y[0], 4 * size * value));
+    EXPECT_TRUE(holds_only(*tape.gradients(y, {square_of(1)}, {weight})[0], 4 * size * value));
+  });
+}
+
+TEST_F(Threads, RunOneGraphWhileItsWeightIsReplaced) {
+  const auto function = [&] {
+    Trace trace;
+    return trace.finish({layer(trace.add_argument(weight.type()))});
+  }();
+  share_out([&](int64_t turn) {
+    const auto value = static_cast<double>(turn);
+    weight.assign(square_of(value));
+    EXPECT_TRUE(holds_only((*function)({square_of(1)})[0], size * value * value));
+  });
 }
 
 class Sharding : public ::testing::Test {
