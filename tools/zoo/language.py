@@ -95,7 +95,8 @@ def translation(**changes: Any) -> Any:
 
 def gnmt() -> Case:
     own = src.gnmt_model.gnmt_for_train
-    net, step = own.GNMTNetworkWithLoss(translation(), True), own.GNMTTrainOneStepWithLossScaleCell
+    net = own.GNMTNetworkWithLoss(translation(max_decode_length=8), True)
+    step = own.GNMTTrainOneStepWithLossScaleCell
     return Case(
         net,
         *pairs(1),

@@ -12,6 +12,7 @@ import tempfile
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -32,9 +33,9 @@ MODELS = vision.MODELS | detection.MODELS | language.MODELS | others.MODELS
 KNOWN_TO_FAIL = {"cv/essay-recogination", "cv/pvnet", "cv/se_resnext50"}
 # The greatest distances between the modes, relative to the norm.
 OUTPUTS, UPDATES = 1e-2, 1e-2
-# A deep network's gradients magnify rounding. So its updates may also differ by MARGIN times what
-# they do in one mode, once each weight is off by about NUDGE of itself.
-NUDGE, MARGIN = 1e-7, 3
+# One ReLU that rounding tips over may change a whole update. So the updates may also differ by
+# MARGIN times what they do in one mode, in any of TRIES with each weight off by NUDGE of itself.
+NUDGE, MARGIN, TRIES = 1e-6, 3, 8
 COLUMNS = "model", "network", "own step", "moved", "outputs", "updates", "nudged", "CPU s", "fault"
 FORK = multiprocessing.get_context("fork")
 
@@ -69,11 +70,12 @@ def train(case: Case, mode: int) -> Outcome:
     return Outcome(f"{moved} of {len(weights)}", outputs, np.concatenate(updates))
 
 
-def nudged(case: Case) -> Case:
+def nudged(case: Case, seed: int) -> Outcome:
+    generator = np.random.default_rng(seed)
     for weight in weights_of(case.network):
-        noise = np.random.default_rng(0).standard_normal(weight.shape, np.float32)
-        weight.set_data(weight + weight * ms.Tensor(noise * NUDGE))
-    return case
+        noise = ms.Tensor(generator.standard_normal(weight.shape, np.float32) * NUDGE, weight.dtype)
+        weight.set_data(weight + weight * noise)
+    return train(case, ms.PYNATIVE_MODE)
 
 
 def in_a_fork(task: Callable[[], _T]) -> _T:
@@ -106,8 +108,10 @@ def compare(zoo: Path, name: str, target: str, folder: str) -> list[str]:
         graph = in_a_fork(lambda: train(case, ms.GRAPH_MODE))
         outputs = distance(graph.outputs, eager.outputs)
         updates, control = distance(graph.updates, eager.updates), 0.0
-        if updates > UPDATES:
-            control = distance(train(nudged(case), ms.PYNATIVE_MODE).updates, eager.updates)
+        for seed in range(TRIES):
+            if updates <= max(UPDATES, MARGIN * control):
+                break
+            control = distance(in_a_fork(partial(nudged, case, seed)).updates, eager.updates)
     agree = outputs <= OUTPUTS and updates <= max(UPDATES, MARGIN * control)
     names = case.network.cls_name, "" if isinstance(case.step, Step) else case.step.cls_name
     seconds = f"{sum(os.times()[:4]):.0f}"

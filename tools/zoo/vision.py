@@ -54,7 +54,7 @@ def attention_ocr() -> Case:
     own = src.attention_ocr
     net = own.AttentionOCRWithLossCell(own.AttentionOCR(2, 8, 16, 16, 8, 4), 4)
     texts = ids(2, 4), ids(2, 4), bits(2, 1, dtype=ms.bool_)
-    return Case(net, images(128, 32), *texts, step=own.TrainingWrapper)
+    return Case(net, images(128, 32), *texts, step=lambda *parts: own.TrainingWrapper(*parts, 1024))
 
 
 def deeplab(net: nn.Cell, losses: Any) -> Case:
