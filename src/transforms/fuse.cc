@@ -98,8 +98,9 @@ std::vector<int> assign_levels(const Program& program, const Traffic& traffic) {
   return levels;
 }
 
-/// Numbers the steps so that large kernels agree only if a slot links them. Others would gain
-/// nothing by merging, and the earlier one's inputs would have to wait in memory.
+/// Numbers the steps so that large kernels agree only if more than a number links them. Others
+/// would gain nothing by merging: their orders in memory may differ, and the earlier one's inputs
+/// would have to wait.
 std::vector<size_t> find_families(const Program& program, const std::vector<int>& levels) {
   constexpr int64_t large = 1 << 16;
   const size_t small = program.steps.size();
@@ -117,6 +118,7 @@ std::vector<size_t> find_families(const Program& program, const std::vector<int>
       continue;
     }
     for (const Program::Use use : program.steps[step].uses()) {
+      if (program.slots[use.slot].bytes <= size_of(DType::f64)) continue;
       const size_t first = first_users.try_emplace({levels[step], use.slot}, step).first->second;
       parents[root(step)] = root(first);
     }

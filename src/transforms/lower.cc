@@ -111,9 +111,11 @@ class Lowering {
 
   Place lower_pointwise(const Node& node) {
     const Value result = node.result();
+    // An order that something chose comes first, so an optimizer's state takes its gradient's.
+    const Dims plain = first_axes(result.rank());
     const auto model = std::ranges::find_if(
-        node.inputs, [&](Value x) { return x.shape() == result.shape() && has_order(x); });
-    Place to = allocate(result.type(), order_of(model == node.inputs.end() ? result : *model));
+        node.inputs, [&](Value x) { return x.shape() == result.shape() && order_of(x) != plain; });
+    Place to = allocate(result.type(), model == node.inputs.end() ? plain : order_of(*model));
     Kernel kernel{result.shape()};
     const int value = compute(kernel, node);
     store(std::move(kernel), value, to);

@@ -83,6 +83,15 @@ def test_work_on_weights_alone_is_done_once():
     assert "exp" not in after
 
 
+def test_large_updates_run_apart_and_come_to_follow_their_gradients_order():
+    rate = Parameter(Tensor(0.5, ms.float32))
+    update = Apply(lambda a, b, da, db: (a - rate * da, b - rate * db))
+    state = Tensor(noise(256, 512)), Tensor(noise(256, 512))
+    gradients = Tensor(noise(256, 512)), Tensor(noise(512, 256)).T
+    state = update(*state, *gradients)
+    assert porcini.kernels(update, *state, *gradients).count(f"kernel over ({256 * 512},)") == 2
+
+
 def test_a_parameter_that_is_updated_in_place_leaves_its_copies_alone():
     weight = Parameter(np.zeros(5000, np.float32))
     step = ms.ms_function(lambda x: ops.assign_add(weight, x).sum())
