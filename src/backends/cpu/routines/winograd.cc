@@ -176,13 +176,13 @@ Runner transformer(const Tiling& tiling, int64_t rows, const std::vector<float>&
   };
 }
 
-/// (planes, tiles, channels).
-Value to_tiles(Value x, const Tiling& tiling, const Matrix& matrix) {
+/// (planes, tiles, channels). Those made for different `uses` are never merged.
+Value to_tiles(Value x, const Tiling& tiling, const Matrix& matrix, std::string_view use = "") {
   // An odd number of rows keeps the planes, which are written together, in different sets of the
   // cache.
   const Shape shape{planes, tiling.count() | 1, tiling.image[1]};
   const Value all = native({.name = text("winograd to tiles[", tiling.top, ", ", tiling.left, ", ",
-                                         tiling.across, ", ", matrix.entries, ']'),
+                                         tiling.across, ", ", matrix.entries, ']', use),
                             .result = TensorType{DType::f32, shape},
                             .orders = {channels_last(4), {0, 1, 2}},
                             .compile =
@@ -209,8 +209,10 @@ Tiling output_tiling(const Shape& shape) {
 }
 
 /// The tiles of `x` from which those of `outputs` come.
-Value input_tiles(Value x, const Tiling& outputs, int64_t top, int64_t left) {
-  return to_tiles(x, {x.shape(), side, outputs.down, outputs.across, top, left}, interpolation());
+Value input_tiles(Value x, const Tiling& outputs, int64_t top, int64_t left,
+                  std::string_view use = "") {
+  return to_tiles(x, {x.shape(), side, outputs.down, outputs.across, top, left}, interpolation(),
+                  use);
 }
 
 }  // namespace
@@ -232,8 +234,9 @@ std::optional<Value> by_winograd(const Convolution& convolution, const Values& i
   const Matrix places = evaluation(step, false);
   if (finds_filter) {
     const Value dy = transpose_matrices(to_tiles(inputs[1], outputs, places));
-    return from_tiles(matmul(dy, input_tiles(inputs[0], outputs, before[0], before[1])),
-                      {filter, 3}, taps);
+    // The forward pass had the same tiles, but they are over twice as large as the image.
+    const Value x = input_tiles(inputs[0], outputs, before[0], before[1], " again");
+    return from_tiles(matmul(dy, x), {filter, 3}, taps);
   }
   // The image's gradient is a convolution too, with the filter turned half round.
   if (convolution.finds == Convolution::image) {
