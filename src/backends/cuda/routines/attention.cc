@@ -1,7 +1,6 @@
 #include "backends/cuda/routines/attention.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "backends/cuda/routines/products.h"
 #include "primitives/pointwise.h"
@@ -209,8 +208,8 @@ bool has_only_fused_uses(Value weights) {
   const Graph& graph = weights.graph();
   ValueMap<uint8_t> is_needed(graph);
   for (const Value output : graph.outputs) is_needed[output] = 1;
-  for (const Node& node : graph.nodes() | std::views::reverse) {
-    if (&node == weights.node) break;
+  for (auto at = graph.nodes().rbegin(); &*at != weights.node; ++at) {
+    const Node& node = *at;
     if (std::ranges::none_of(node.results(), [&](Value y) { return is_needed[y] != 0; })) continue;
     const auto match = Match::of(node, node.inputs);
     if (match && match->weights.value == weights) {
@@ -227,8 +226,8 @@ bool has_only_fused_uses(Value weights) {
 std::optional<Value> find_values(const Weights& weights, const Matrices& d_output) {
   const Value queries = weights.queries.heads();
   const Value keys = weights.keys.heads();
-  for (const Node& node : weights.value.graph().nodes() | std::views::reverse) {
-    if (&node == weights.value.node) break;
+  for (auto at = keys.graph().nodes().rbegin(); &*at != weights.value.node; ++at) {
+    const Node& node = *at;
     if (node.as<Attention>() != nullptr && is_same(node.inputs[Attention::queries], queries) &&
         is_same(node.inputs[Attention::keys], keys)) {
       return node.inputs[Attention::values];
