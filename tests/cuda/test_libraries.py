@@ -181,6 +181,7 @@ CARDS = {
     "sm_90": card(900, 132, 227 << 10),
     "sm_100": card(1000, 148, 227 << 10),
 }
+each_card = pytest.mark.parametrize("card", CARDS if os.environ.get("EXHAUSTIVE") else ["sm_90"])
 
 
 def plan_each_convolution():
@@ -216,7 +217,7 @@ def planned(function, card, double, folder):
     return result.stdout
 
 
-@pytest.mark.parametrize("card", CARDS)
+@each_card
 def test_the_real_cudnn_plans_each_convolution(double, tmp_path, card):
     printed = planned(plan_each_convolution, card, double, tmp_path)
     reports = [part.splitlines() for part in printed.split("\n\n")[1:]]
@@ -226,6 +227,6 @@ def test_the_real_cudnn_plans_each_convolution(double, tmp_path, card):
     assert True in on_tensor_cores["tf32"]
 
 
-@pytest.mark.parametrize("card", CARDS)
+@each_card
 def test_the_real_cudnn_compiles_attention(double, tmp_path, card):
     assert planned(plan_attention, card, double, tmp_path).splitlines() == ["tensor cores"] * 2
