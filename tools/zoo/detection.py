@@ -65,6 +65,11 @@ def masked(detector: Any, **changes: Any) -> Case:
     return with_own_step(detector(settings), *annotated(settings), masks)
 
 
+def deeptext() -> Case:
+    settings = anchored((16,), 30, export_device_target=ms.get_context("device_target"))
+    return two_stages(src.Deeptext.deeptext_vgg16.Deeptext_VGG16, settings)
+
+
 def ctpn() -> Case:
     cells = SIDE // 16
     settings = anchored((16,), 14, feature_shapes=[cells] * 2, num_step=cells, rnn_batch_size=cells)
@@ -136,9 +141,7 @@ def shaped_yolo(net: Any, fold: int = 1) -> Case:
 MODELS: Table = {
     "cv/centerface": centerface,
     "cv/ctpn": ctpn,
-    "cv/deeptext": lambda: two_stages(
-        src.Deeptext.deeptext_vgg16.Deeptext_VGG16, anchored((16,), 30)
-    ),
+    "cv/deeptext": deeptext,
     "cv/east": east,
     "cv/faster_rcnn": lambda: two_stages(
         src.FasterRcnn.faster_rcnn.Faster_Rcnn, anchored(_PYRAMID, 3, resnet_block=[1] * 4)
