@@ -8,6 +8,7 @@ import re
 import sys
 import textwrap
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from nanobind.stubgen import StubGen  # type: ignore[import-untyped]
@@ -64,7 +65,9 @@ class {definition.name}(Primitive):
 
 
 def main(folder: Path) -> None:
-    sys.path.insert(0, str(folder))
+    # In a wheel's build the folder has no __init__.py, and any porcini on the path would hide it.
+    package = sys.modules["porcini"] = ModuleType("porcini")
+    package.__path__ = [str(folder / "porcini")]
     core = importlib.import_module("porcini._core")
     (folder / "porcini/_core.pyi").write_text(core_stub(core))
 
