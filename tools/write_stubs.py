@@ -8,7 +8,6 @@ import re
 import sys
 import textwrap
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from nanobind.stubgen import StubGen  # type: ignore[import-untyped]
@@ -65,9 +64,10 @@ class {definition.name}(Primitive):
 
 
 def main(folder: Path) -> None:
-    # In a wheel's build the folder has no __init__.py, and any porcini on the path would hide it.
-    package = sys.modules["porcini"] = ModuleType("porcini")
-    package.__path__ = [str(folder / "porcini")]
+    sys.path.insert(0, str(folder))
+    # In a wheel's build the folder has no __init__.py, so a porcini later on the path would win.
+    package = importlib.import_module("porcini")
+    package.__path__ = [str(folder / "porcini"), *package.__path__]
     core = importlib.import_module("porcini._core")
     (folder / "porcini/_core.pyi").write_text(core_stub(core))
 
