@@ -81,7 +81,7 @@ void check_type(const std::string& subject, const TensorType& given, const Tenso
 }  // namespace
 
 std::shared_ptr<Graph> Model::graph() const {
-  const auto graph = std::make_shared<Graph>();
+  auto graph = std::make_shared<Graph>();
   for (const TensorType& type : inputs) graph->add_input(type);
   for (const Held& each : held) graph->add_input(each.tensor.type());
   Values values = graph->inputs();

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <fstream>
+#include <limits>
 #include <set>
 
 #include "core/overloaded.h"
@@ -132,7 +133,8 @@ DType dtype_from(const Json& given) {
 
 double real_from(const Json& given) {
   if (given.is_number()) return given.get<double>();
-  constexpr std::array<double, 3> reals{NAN, INFINITY, -INFINITY};
+  using Limits = std::numeric_limits<double>;
+  constexpr std::array reals{Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity()};
   return member(given, "float", [&](const Json& x) {
     return reals[choice(x, {"nan", "inf", "-inf"})];
   });

@@ -70,7 +70,8 @@ Argument with_whole_floats_as_ints(Argument argument) {
   if (auto* items = std::get_if<Sequence>(&argument)) {
     for (Argument& item : *items) {
       const auto* real = item.as<double>();
-      const bool is_whole = real && std::trunc(*real) == *real && std::abs(*real) < exact_below;
+      const bool is_whole =
+          real != nullptr && std::trunc(*real) == *real && std::abs(*real) < exact_below;
       item = is_whole ? Argument(static_cast<int64_t>(*real)) : with_whole_floats_as_ints(item);
     }
   }
