@@ -123,7 +123,7 @@ class Lowering {
   }
 
   void lower_routine(const Node& node) {
-    RoutineCall call{std::static_pointer_cast<const Routine>(node.primitive), {}, {}, node.origin};
+    RoutineCall call{std::static_pointer_cast<const Routine>(node.primitive), {}, {}};
     if (call.routine->runs_on_tiles()) call.rule = node.primitive->factors(node);
     const auto operand = [](Value value, const Place& home) {
       return RoutineCall::Operand{home.slot, home.at.offset, value.type(), home.at.strides};

@@ -26,8 +26,6 @@ struct RoutineCall {
   std::vector<Operand> inputs;
   /// Each fills its slot.
   std::vector<Operand> results;
-  /// In a traced function, the call to blame if it raises.
-  std::shared_ptr<const Origin> origin = {};
   /// The factors along which a call on a tile of the operands gives that tile's results.
   FactorRule rule = {};
 
