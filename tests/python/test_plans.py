@@ -182,6 +182,12 @@ def test_a_cell_can_be_kept_data_parallel_in_a_search():
     assert porcini.plan(kept, x).choices[0].strategy == ((8, 1), (1, 1))
 
 
-def test_a_graph_that_needs_a_traced_value_cannot_be_sharded():
-    with pytest.raises(NotImplementedError, match=r"test_plans\.py:\d+"):
-        porcini.simulate(lambda x: x if x.sum() > 0 else -x, ANCHORS)
+def test_a_sharded_call_may_read_only_so_many_traced_values():
+    def count_down(x):
+        while x.sum() > 0:
+            x = x - 1
+        return x
+
+    assert porcini.simulate(count_down, Tensor([3.0] * 8)).asnumpy().tolist() == [0] * 8
+    with pytest.raises(NotImplementedError, match="more than 100 traced values"):
+        porcini.simulate(count_down, Tensor([200.0] * 8))

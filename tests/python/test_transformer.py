@@ -132,7 +132,8 @@ def test_the_mask_the_table_the_norm_and_the_loss(mode):
     close(rows, table[None, [4, 0]])
     close(eager(_LayerNorm((2,)), np.float32([[1, 5]])), [[-1, 1]])
     logits = normal(3, 5)
-    loss = eager(nn.CrossEntropyLoss(), logits, np.int32([4, 0, 2]), np.float32([1, 0, 1]))
+    labels, mask = np.int32([4, 0, 2]), np.float32([1, 0, 1])
+    loss = eager(nn.transformer.CrossEntropyLoss(), logits, labels, mask)
     close(loss, [-np.log(softmax(logits)[[0, 2], [4, 2]]).mean()])
 
 

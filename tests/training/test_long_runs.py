@@ -14,9 +14,9 @@ STATUS = Path("/proc/self/statm")
 
 
 def held():
-    """Python's objects, and the process's resident pages."""
+    """Python's objects, and the pages of data. Resident ones grow when Linux makes huge pages."""
     gc.collect()
-    return np.array([sys.getallocatedblocks(), int(STATUS.read_text().split()[1])])
+    return np.array([sys.getallocatedblocks(), int(STATUS.read_text().split()[5])])
 
 
 @pytest.mark.skipif(not STATUS.exists(), reason="it reads Linux's count of pages")
