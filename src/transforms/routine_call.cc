@@ -4,6 +4,13 @@
 
 namespace porcini {
 
+int64_t RoutineCall::Operand::matrix_offset(int64_t index) const {
+  int64_t elements = 0;
+  for (size_t axis = strides.size() - 2; axis-- > 0; index /= type.shape[axis])
+    elements += index % type.shape[axis] * strides[axis];
+  return elements;
+}
+
 int64_t RoutineCall::bytes() const {
   int64_t total = 0;
   for (const auto* operands : {&inputs, &results}) {

@@ -20,6 +20,8 @@ struct RoutineCall {
     std::byte* address(std::byte* const* slots) const {
       return slots[slot] + offset * size_of(type.dtype);
     }
+    /// From its first matrix to that one, of those in its last two axes.
+    int64_t matrix_offset(int64_t index) const;
   };
 
   std::shared_ptr<const Routine> routine;

@@ -27,6 +27,8 @@ def assert_near(got, want):
         ((2, 19, 7, 6), 21, 1, 1, (0, 0, 0, 0)),
         ((2, 19, 7, 6), 21, 1, 2, (0, 0, 0, 0)),
         ((2, 32, 9, 9), 32, 3, 2, (1, 1, 1, 1)),
+        ((2, 70, 9, 11), 75, 3, 2, (0, 2, 1, 3)),
+        ((1, 300, 5, 4), 19, 3, 1, (1, 1, 1, 1)),
         ((5, 1, 13, 17), 6, 5, 1, (0, 0, 0, 0)),
         ((3, 7, 12, 9), 13, 3, 2, (0, 2, 1, 3)),
         ((2, 3, 15, 14), 40, 7, 2, (3, 3, 3, 3)),
@@ -51,6 +53,24 @@ def test_a_convolution_and_its_gradients(image, outputs, size, stride, pads):
             assert_near(*pair)
     weight = Parameter(w)
     assert_near(compiled(lambda x: convolve(x, weight), x), want[0])
+
+
+def test_packed_filters_with_gaps_and_in_three_dimensions():
+    x, weight = noise(2, 64, 5, 6, 7), Parameter(noise(9, 64, 2, 3, 3))
+    convolve = ops.Conv3D(9, (2, 3, 3), pad_mode="pad", pad=2, stride=(1, 2, 1), dilation=(1, 1, 2))
+    leaves = torch.tensor(x), torch.tensor(weight.asnumpy())
+    want = torch.nn.functional.conv3d(*leaves, None, (1, 2, 1), 2, (1, 1, 2))
+    assert_near(compiled(lambda x: convolve(x, weight), x), want.numpy())
+
+
+@pytest.mark.parametrize(
+    "view",
+    [lambda x: x[:, :200], lambda x: x[:200].T, lambda x: x[::-3, ::2], lambda x: x[:1, 200:]],
+)
+def test_packed_weights_take_any_view(view):
+    x, w = noise(400, 400), noise(200, 101)
+    weight = Parameter(w)
+    assert_near(compiled(lambda x: ops.matmul(view(x), weight), x), view(x) @ w)
 
 
 def test_packed_weights_follow_every_change():

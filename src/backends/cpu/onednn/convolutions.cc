@@ -3,7 +3,9 @@
 #include "backends/cpu/allocator.h"
 #include "backends/cpu/onednn/library.h"
 #include "backends/cpu/onednn/products.h"
+#include "backends/cpu/routines/native.h"
 #include "core/strides.h"
+#include "core/text.h"
 #include "primitives/products.h"
 
 namespace porcini::cpu::onednn {
@@ -12,6 +14,12 @@ namespace {
 /// The library gives the groups an axis of their own.
 Shape filter_dims(const Shape& shape, int64_t groups) {
   return groups == 1 ? shape : splice(shape, 0, {groups, shape[0] / groups});
+}
+
+/// Of a filter as it lies.
+Layout plain_layout(const RoutineCall::Operand& filter, const Shape& dims) {
+  const Shape& shape = filter.type.shape;
+  return layout_of(shape, memory_order(shape, filter.strides)).reshape(dims);
 }
 
 Operation plan(const Convolution& convolution, const Shape& image, const Layout& w,
@@ -45,9 +53,8 @@ Runner with_reorder(const RoutineCall& call) {
     return operands[convolution.place_of(role)].type.shape;
   };
   const int place = convolution.place_of(Convolution::filter);
-  const Shape shape = shape_of(Convolution::filter);
-  const Shape dims = filter_dims(shape, convolution.groups);
-  const Layout plain = layout_of(shape, memory_order(shape, operands[place].strides)).reshape(dims);
+  const Shape dims = filter_dims(shape_of(Convolution::filter), convolution.groups);
+  const Layout plain = plain_layout(operands[place], dims);
   const Operation convolve = plan(convolution, shape_of(Convolution::image), any_layout(dims),
                                   shape_of(Convolution::output));
 
@@ -73,11 +80,33 @@ Runner convolution_runner(const RoutineCall& call) {
 
 Value packed_convolution(const Node& node, const Values& inputs) {
   const Convolution& convolution = *node.as<Convolution>();
-  return with_packed(node, inputs[0], channels_last(inputs[0].rank()), inputs[1],
-                     filter_dims(inputs[1].shape(), convolution.groups),
-                     [convolution, image = inputs[0].shape()](const Layout& filter) {
-                       return plan(convolution, image, filter, convolution.shape);
-                     });
+  const Shape& image = inputs[0].shape();
+  const Shape dims = filter_dims(inputs[1].shape(), convolution.groups);
+  const auto plan_for = [convolution, image](const Layout& filter) {
+    return plan(convolution, image, filter, convolution.shape);
+  };
+  const Layout packed = on_our_threads([&] { return plan_for(any_layout(dims)).layout(1); });
+  const int64_t size = static_cast<int64_t>(packed.get_size()) / size_of(DType::f32);
+  const auto pack = [=](const RoutineCall& call) {
+    return planned([=, plain = plain_layout(call.inputs[0], dims)] {
+      return Operation::reorder(plain, packed);
+    });
+  };
+  const Value filter = native({.name = text("pack for ", convolution.describe(), " of ", image),
+                               .result = TensorType{DType::f32, {size}},
+                               .orders = {{}, {0}},
+                               .compile = pack},
+                              {inputs[1]});
+  const Dims order = channels_last(rank_of(image));
+  const auto convolve = [=](const RoutineCall& /*call*/) {
+    return planned([=] { return plan_for(packed); });
+  };
+  return native({.name = "packed " + convolution.describe(),
+                 .result = node.types[0],
+                 .orders = {order, {0}, order},
+                 .operations = convolution.operations({inputs[0].type(), inputs[1].type()}),
+                 .compile = convolve},
+                {inputs[0], filter});
 }
 
 }  // namespace porcini::cpu::onednn

@@ -3,6 +3,8 @@
 #include <dnnl.hpp>
 
 #include "backends/cpu/routines/routines.h"
+#include "backends/cpu/threads.h"
+#include "core/error.h"
 
 // What the files that use oneDNN share. None outside this folder sees its API.
 
@@ -35,14 +37,20 @@ class Operation {
   std::vector<Layout> layouts_;
 };
 
-/// What `plan` gives, with the library's errors as ours. The library plans for OpenMP's number of
-/// threads, which `plan` may change; a forked child has fewer, and plans again.
-Runner planned(const std::function<Runner()>& plan);
+/// What `work` gives, with the library's errors as ours.
+template <class Work>
+auto on_our_threads(const Work& work) {
+  const ThreadCount threads(thread_count());
+  try {
+    return work();
+  } catch (const dnnl::error& error) {
+    fail(error.status == dnnl_out_of_memory ? ErrorKind::memory : ErrorKind::runtime, "oneDNN ",
+         error.what(), '.');
+  }
+}
 
-/// The product `node` of `x`, whose axes are in `order` as the result's are, and of `weights` that
-/// a step of its own has packed. `plan` makes the product for a layout of the weights, which as
-/// they lie have the axes `dims`.
-Value with_packed(const Node& node, Value x, const Dims& order, Value weights, const Shape& dims,
-                  const std::function<Operation(const Layout& weights)>& plan);
+/// What `plan` gives, on our threads. The library plans for OpenMP's number of threads, which
+/// `plan` may change; a forked child has fewer, and plans again.
+Runner planned(const std::function<Runner()>& plan);
 
 }  // namespace porcini::cpu::onednn

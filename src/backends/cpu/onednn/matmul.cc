@@ -40,12 +40,8 @@ Runner over_batch(const RoutineCall& call) {
     parallel_for(count, is_shared_out ? threads : 1, [&](int64_t begin, int64_t end) {
       for (int64_t index = begin; index < end; ++index) {
         std::array addresses{given.all[0], given.all[1], given.all[2]};
-        int64_t rest = index;
-        for (size_t axis = batch.size(); axis-- > 0; rest /= batch[axis]) {
-          for (size_t i = 0; i < addresses.size(); ++i) {
-            addresses[i] += rest % batch[axis] * operands[i].strides[axis] * size_of(DType::f32);
-          }
-        }
+        for (size_t i = 0; i < addresses.size(); ++i)
+          addresses[i] += operands[i].matrix_offset(index) * size_of(DType::f32);
         multiply({addresses});
       }
     });
@@ -56,14 +52,6 @@ Runner over_batch(const RoutineCall& call) {
 
 Runner matmul_runner(const RoutineCall& call) {
   return planned([call] { return over_batch(call); });
-}
-
-Value packed_matmul(const Node& node, const Values& inputs) {
-  const Dims rows{0, 1};
-  return with_packed(
-      node, inputs[0], rows, inputs[1], inputs[1].shape(),
-      [a = layout_of(inputs[0].shape(), rows), result = layout_of(node.result().shape(), rows)](
-          const Layout& b) { return plan(a, b, result); });
 }
 
 }  // namespace porcini::cpu::onednn

@@ -9,9 +9,8 @@ namespace porcini::cpu::onednn {
 Runner matmul_runner(const RoutineCall& call);
 Runner convolution_runner(const RoutineCall& call);
 
-/// The `MatMul` of two matrices, or the `Convolution` that finds an output, with its second input
-/// packed by a step of its own. That pays if the step need not run each time.
-Value packed_matmul(const Node& node, const Values& inputs);
+/// The `Convolution` that finds an output, with its filter packed by a step of its own. That pays
+/// if the step need not run each time.
 Value packed_convolution(const Node& node, const Values& inputs);
 
 }  // namespace porcini::cpu::onednn

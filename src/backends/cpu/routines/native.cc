@@ -17,6 +17,7 @@ struct Native final : Routine {
   std::optional<Dims> input_order(size_t input, const Shape& shape,
                                   const Dims& strides) const override {
     const Dims& order = own.orders[input];
+    if (order.empty() && own.takes_gaps) return std::nullopt;
     return unless_packed(order.empty() ? memory_order(shape, strides) : order, shape, strides);
   }
 };

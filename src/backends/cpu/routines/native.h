@@ -12,6 +12,8 @@ struct NativeRoutine {
   /// The order in memory of each input's axes, and last of the result's. An input without one is
   /// packed in any.
   std::vector<Dims> orders;
+  /// Whether such an input may have any strides at all.
+  bool takes_gaps = false;
   int64_t operations = 0;
   std::function<Runner(const RoutineCall&)> compile;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/onednn/products.h"
+#include "backends/cpu/routines/panel_products.h"
 #include "backends/cpu/routines/thin.h"
 #include "backends/cpu/routines/winograd.h"
 #include "primitives/movement.h"
@@ -13,6 +14,8 @@ namespace {
 
 /// A smaller matrix is packed in no time.
 constexpr int64_t least_packed = 1 << 14;
+/// With fewer channels, starting on a tap takes too much of its time.
+constexpr int64_t least_run = 64;
 
 bool mixes_only_channels(const Convolution& convolution) {
   const Sliding& sliding = convolution.sliding;
@@ -22,7 +25,7 @@ bool mixes_only_channels(const Convolution& convolution) {
 
 /// Such a convolution is a product of matrices with a row for each point, and its filter then needs
 /// no other layout.
-Value as_matmul(const Convolution& convolution, const Values& inputs) {
+Value as_matmul(const Convolution& convolution, const Values& inputs, bool is_filter_steady) {
   const Dims order = channels_last(inputs[0].rank());
   const auto met = [&](const Shape& image) {
     Window window = Window::whole(pick(convolution.sliding.places(image), order));
@@ -43,7 +46,8 @@ Value as_matmul(const Convolution& convolution, const Values& inputs) {
     return reshape(matmul(transpose_matrices(second), first), convolution.shape);
   const Shape shape = pick(convolution.shape, order);
   if (convolution.finds == Convolution::output) {
-    return transpose(reshape(matmul(first, transpose_matrices(second)), shape), inverse(order));
+    const auto multiply = is_filter_steady ? packed_matmul : matmul;
+    return transpose(reshape(multiply(first, transpose_matrices(second)), shape), inverse(order));
   }
   const Window window = met(convolution.shape);
   const Value points = reshape(matmul(second, first), window.shape);
@@ -59,17 +63,19 @@ std::optional<Value> specialize_product(const Node& node, const Values& inputs,
                                         bool is_last_steady) {
   if (node.as<MatMul>() != nullptr && is_last_steady && inputs[1].rank() == 2 &&
       inputs[1].size() >= least_packed) {
-    return onednn::packed_matmul(node, inputs);
+    return packed_matmul(inputs[0], inputs[1]);
   }
   const auto* convolution = node.as<Convolution>();
   if (convolution == nullptr) return std::nullopt;
   if (const auto result = by_winograd(*convolution, inputs, is_last_steady)) return result;
-  if (is_last_steady && convolution->finds == Convolution::output &&
-      !is_thin(*convolution, inputs[0].shape(), inputs[1].shape())) {
-    return onednn::packed_convolution(node, inputs);
+  if (mixes_only_channels(*convolution)) return as_matmul(*convolution, inputs, is_last_steady);
+  if (!is_last_steady || convolution->finds != Convolution::output ||
+      is_thin(*convolution, inputs[0].shape(), inputs[1].shape())) {
+    return std::nullopt;
   }
-  if (mixes_only_channels(*convolution)) return as_matmul(*convolution, inputs);
-  return std::nullopt;
+  return convolution->groups == 1 && inputs[0].shape()[1] >= least_run
+             ? packed_convolution(*convolution, inputs[0], inputs[1])
+             : onednn::packed_convolution(node, inputs);
 }
 
 Runner products_runner(const RoutineCall& call) {

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "backends/cpu/routines/native.h"
+#include "backends/cpu/routines/panel_products.h"
 #include "backends/cpu/threads.h"
 #include "core/text.h"
 #include "primitives/movement.h"
@@ -247,7 +248,7 @@ std::optional<Value> by_winograd(const Convolution& convolution, const Values& i
   }
   const Value w = transpose_matrices(to_tiles(inputs[1], {filter, 3}, taps));
   const Value x = input_tiles(inputs[0], outputs, before[0], before[1]);
-  return from_tiles(matmul(x, is_filter_steady ? copy(w) : w), outputs, places);
+  return from_tiles(is_filter_steady ? packed_matmul(x, w) : matmul(x, w), outputs, places);
 }
 
 }  // namespace porcini::cpu

@@ -1,0 +1,111 @@
+#include "backends/cpu/routines/panel_products.h"
+
+#include "backends/cpu/routines/native.h"
+#include "backends/cpu/routines/panels.h"
+#include "core/strides.h"
+
+namespace porcini::cpu {
+namespace {
+
+using Operand = RoutineCall::Operand;
+
+Block matrix_size(const Shape& shape) { return {shape.end()[-2], shape.back()}; }
+Pitch matrix_pitch(const Operand& operand) {
+  return {operand.strides.end()[-2], operand.strides.back()};
+}
+int64_t matrix_count(const Shape& shape) {
+  return element_count(shape) / matrix_size(shape).size();
+}
+
+/// With the last panel filled up, but the elements in another order.
+Value in_panels(Value b) {
+  Shape shape = b.shape();
+  shape.back() = ceil_div(shape.back(), panel_width()) * panel_width();
+  const auto compile = [](const RoutineCall& call) -> Runner {
+    return [from = call.inputs[0], to = call.results[0]](Addresses at) {
+      for (int64_t i = 0; i < matrix_count(from.type.shape); ++i) {
+        pack_panels(at.at<float>(1) + to.matrix_offset(i), at.at<float>(0) + from.matrix_offset(i),
+                    matrix_pitch(from), matrix_size(from.type.shape));
+      }
+    };
+  };
+  return native({.name = "pack panels",
+                 .result = TensorType{DType::f32, shape},
+                 .orders = {{}, first_axes(b.rank())},
+                 .takes_gaps = true,
+                 .compile = compile},
+                {b});
+}
+
+Runner multiplier(const RoutineCall& call) {
+  return [a = call.inputs[0], b = call.inputs[1], c = call.results[0]](Addresses at) {
+    multiply_all(matrix_count(c.type.shape), [&](int64_t i) {
+      const auto row_at = [first = at.at<float>(0) + a.matrix_offset(i),
+                           pitch = matrix_pitch(a).row](int64_t row, int64_t /*run*/) {
+        return first + row * pitch;
+      };
+      return Product{.size = matrix_size(c.type.shape),
+                     .run_length = a.type.shape.back(),
+                     .a = row_at,
+                     .a_step = matrix_pitch(a).column,
+                     .b = at.at<float>(1) + b.matrix_offset(i),
+                     .c = at.at<float>(2) + c.matrix_offset(i)};
+    });
+  };
+}
+
+/// A row of the product for each place of the window, and a run of channels for each of its taps.
+Runner convolver(const RoutineCall& call, const Sliding& sliding) {
+  const Operand& image = call.inputs[0];
+  const Shape& output = call.results[0].type.shape;
+  return [=, zeros = std::vector<float>(image.type.shape[1])](Addresses at) {
+    const auto find_run = [&](int64_t place, int64_t tap) -> const float* {
+      int64_t offset = 0;
+      for (int64_t i = sliding.rank(); i-- > 0; place /= output[2 + i], tap /= sliding.size[i]) {
+        const int64_t index = place % output[2 + i] * sliding.stride[i] +
+                              tap % sliding.size[i] * sliding.dilation[i] - sliding.before[i];
+        if (index < 0 || index >= image.type.shape[2 + i]) return zeros.data();
+        offset += index * image.strides[2 + i];
+      }
+      return at.at<float>(0) + place * image.strides[0] + offset;
+    };
+    multiply_all(1, [&](int64_t /*index*/) {
+      return Product{.size = {element_count(output) / output[1], output[1]},
+                     .run_length = std::ssize(zeros),
+                     .runs = element_count(sliding.size),
+                     .a = find_run,
+                     .b = at.at<float>(1),
+                     .c = at.at<float>(2)};
+    });
+  };
+}
+
+}  // namespace
+
+Value packed_matmul(Value a, Value weights) {
+  Shape shape = a.shape();
+  shape.back() = weights.shape().back();
+  const Dims order = first_axes(a.rank());
+  return native({.name = "packed matmul",
+                 .result = TensorType{DType::f32, shape},
+                 .orders = {{}, order, order},
+                 .takes_gaps = true,
+                 .operations = MatMul().operations({a.type(), weights.type()}),
+                 .compile = multiplier},
+                {a, in_panels(weights)});
+}
+
+Value packed_convolution(const Convolution& convolution, Value image, Value filter) {
+  const Dims order = channels_last(image.rank());
+  const int64_t depth = filter.size() / filter.shape()[0];
+  const Value weights = reshape(transpose(filter, order), {filter.shape()[0], depth});
+  return native({.name = "packed " + convolution.describe(),
+                 .result = TensorType{DType::f32, convolution.shape},
+                 .orders = {order, {0, 1}, order},
+                 .operations = convolution.operations({image.type(), filter.type()}),
+                 .compile = [sliding = convolution.sliding](
+                                const RoutineCall& call) { return convolver(call, sliding); }},
+                {image, in_panels(transpose_matrices(weights))});
+}
+
+}  // namespace porcini::cpu
