@@ -119,13 +119,17 @@ class Thin {
     line_size_ = image.type.shape.back() * padded[1];
     run_ = size.back() * padded[1];
     lines_ = offsets_of(image.type.shape, strides, {area.begin(), area.end() - 1}, corner);
-    places_ = offsets_of(output.type.shape, place_strides, area);
+    // Windows that are added to must not overlap the last few, or each load waits for a store.
+    const Dims walk = finds_ == Convolution::image ? Dims(area.rbegin(), area.rend()) : area;
+    places_ = offsets_of(output.type.shape, place_strides, walk);
     Dims filter_order(order.begin() + 1, order.end());
     taps_ = offsets_of(filter.type.shape, tap_strides, filter_order);
     // The image's gradient takes each run of adjacent taps as a matrix of its own.
     filter_order.insert(filter_order.end() - (finds_ == Convolution::image ? 2 : 0), 0);
     weights_ = offsets_of(filter.type.shape, filter.strides, filter_order);
-    rows_ = multiples(std::ssize(finds_ == Convolution::filter ? taps_ : places_), outputs_);
+    rows_ = finds_ == Convolution::filter
+                ? multiples(std::ssize(taps_), outputs_)
+                : offsets_of(output.type.shape, packed_strides(output.type.shape, order), walk);
     channels_ = multiples(outputs_, 1);
   }
 
