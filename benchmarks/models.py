@@ -1,8 +1,10 @@
 """Times whole networks beside PyTorch, torch.compile, JAX and ONNX Runtime, in a Markdown table."""
 
 import argparse
+import atexit
 import json
 import os
+import signal
 import subprocess
 import sys
 from typing import Any
@@ -19,7 +21,7 @@ RESULTS += ("of PyTorch's", "targets")
 
 
 class Contender:
-    """The other end of contender.py."""
+    """The other end of contender.py. It is stopped between its turns, since idle threads spin."""
 
     def __init__(self, model: Model, kit: str, python: str) -> None:
         # This gives PyTorch the huge pages that Porcini uses.
@@ -32,13 +34,16 @@ class Contender:
             env=settings,
             text=True,
         )
+        atexit.register(self._process.kill)
         self._listen()
 
     def _listen(self) -> None:
+        self._process.send_signal(signal.SIGCONT)
         line = next((line for line in self._process.stdout if line.startswith(ANSWER)), None)
         if line is None:
             sys.exit(f"{self._name} failed.")
         self.said |= json.loads(line.removeprefix(ANSWER))
+        self._process.send_signal(signal.SIGSTOP)
 
     def turn(self) -> list[float]:
         print(file=self._process.stdin, flush=True)
@@ -48,6 +53,7 @@ class Contender:
     def close(self) -> None:
         self._process.stdin.close()
         self._listen()
+        self._process.kill()
         self._process.wait()
 
 
