@@ -62,14 +62,21 @@ class Arena {
   int64_t size_ = 0;
 };
 
-/// The slots that need buffers of their own, since their memory is in use beyond their steps:
-/// inputs, outputs, the operands of collectives, and all that hand memory to or from those.
-std::vector<bool> find_own(const Program& program) {
+/// For each slot, the first of those that hand its memory on.
+std::vector<int> find_first_holders(const Program& program) {
   std::vector<int> first_holder(program.slots.size());
   std::iota(first_holder.begin(), first_holder.end(), 0);
-  std::vector<bool> is_own(program.slots.size());
   for (const Program::Step& step : program.steps) {
     for (const auto [from, to] : step.handovers) first_holder[to] = first_holder[from];
+  }
+  return first_holder;
+}
+
+/// The first holders that need buffers of their own, since their memory is in use beyond their
+/// steps: by inputs, outputs, or the operands of collectives.
+std::vector<bool> find_own(const Program& program, const std::vector<int>& first_holder) {
+  std::vector<bool> is_own(program.slots.size());
+  for (const Program::Step& step : program.steps) {
     const auto* call = std::get_if<RoutineCall>(&step.work);
     if (call == nullptr || call->as<Collective>() == nullptr) continue;
     for (const Program::Use use : step.uses()) is_own[first_holder[use.slot]] = true;
@@ -78,32 +85,52 @@ std::vector<bool> find_own(const Program& program) {
     if (slot < program.input_count || program.slots[slot].is_output)
       is_own[first_holder[slot]] = true;
   }
-  for (size_t slot = 0; slot < is_own.size(); ++slot) is_own[slot] = is_own[first_holder[slot]];
   return is_own;
+}
+
+struct Placement {
+  std::vector<std::optional<int64_t>> offsets;
+  int64_t bytes;
+};
+
+/// A slot takes its memory at the first of its two `events`, and gives it back at the second.
+Placement place(const Program& program, const std::vector<int>& events) {
+  std::vector<std::optional<int64_t>> offsets(program.slots.size());
+  Arena arena;
+  for (const int slot : events) {
+    const int64_t room =
+        std::max<int64_t>(ceil_div(program.slots[slot].bytes, alignment), 1) * alignment;
+    if (const std::optional<int64_t> offset = offsets[slot]) {
+      arena.give(*offset, room);
+    } else {
+      offsets[slot] = arena.take(room);
+    }
+  }
+  return {std::move(offsets), arena.size()};
 }
 
 }  // namespace
 
+// The gaps that are left depend on the order, and time serves as well backwards.
 void place_in_arena(Program& program) {
   if (program.steps.size() < 2) return;
-  const std::vector<bool> is_own = find_own(program);
-  const auto room = [&](int slot) {
-    return std::max<int64_t>(ceil_div(program.slots[slot].bytes, alignment), 1) * alignment;
-  };
-  Arena arena;
+  const std::vector<int> first_holder = find_first_holders(program);
+  const std::vector<bool> is_own = find_own(program, first_holder);
+  std::vector<int> events;
   for (const Program::Step& step : program.steps) {
-    for (const int slot : step.acquire) {
-      if (!is_own[slot]) program.slots[slot].offset = arena.take(room(slot));
-    }
-    for (const auto [from, to] : step.handovers)
-      program.slots[to].offset = program.slots[from].offset;
+    std::ranges::copy(step.acquire, std::back_inserter(events));
     for (const int slot : step.release) {
-      const std::optional<int64_t> offset = program.slots[slot].offset;
-      if (offset && std::ranges::count(step.handovers, slot, &Program::Handover::from) == 0)
-        arena.give(*offset, room(slot));
+      if (std::ranges::count(step.handovers, slot, &Program::Handover::from) == 0)
+        events.push_back(first_holder[slot]);
     }
   }
-  program.arena_bytes = arena.size();
+  std::erase_if(events, [&](int slot) { return is_own[slot]; });
+  const Placement forwards = place(program, events);
+  const Placement backwards = place(program, {events.rbegin(), events.rend()});
+  const Placement& best = backwards.bytes < forwards.bytes ? backwards : forwards;
+  for (size_t slot = 0; slot < program.slots.size(); ++slot)
+    program.slots[slot].offset = best.offsets[first_holder[slot]];
+  program.arena_bytes = best.bytes;
 }
 
 }  // namespace porcini
