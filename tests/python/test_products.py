@@ -55,6 +55,15 @@ def test_a_convolution_and_its_gradients(image, outputs, size, stride, pads):
     assert_near(compiled(lambda x: convolve(x, weight), x), want[0])
 
 
+@pytest.mark.parametrize("batch", [(), (3,), (8,)])
+@pytest.mark.parametrize("turns", [(False, False), (True, False), (False, True), (True, True)])
+def test_a_product_whose_terms_are_a_power_of_two_apart(batch, turns):
+    multiply = (ops.BatchMatMul if batch else ops.MatMul)(*turns)
+    a, b = noise(*batch, 256, 256), noise(2, *batch, 256, 256)[1]
+    left, right = (x.swapaxes(-1, -2) if turn else x for x, turn in zip((a, b), turns, strict=True))
+    assert_near(eager(multiply, a, b), left @ right)
+
+
 def test_packed_filters_with_gaps_and_in_three_dimensions():
     x, weight = noise(2, 64, 5, 6, 7), Parameter(noise(9, 64, 2, 3, 3))
     convolve = ops.Conv3D(9, (2, 3, 3), pad_mode="pad", pad=2, stride=(1, 2, 1), dilation=(1, 1, 2))

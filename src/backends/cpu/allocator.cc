@@ -22,6 +22,7 @@ constexpr size_t smallest_cached = 64 << 10;
 constexpr size_t huge_page = 2 << 20;
 /// From here on a block also serves for half its size, so that programs with near needs share one.
 constexpr size_t smallest_shared = 128 << 20;
+constexpr int64_t largest_scratch = 16 << 20;
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -154,6 +155,13 @@ std::shared_ptr<Buffer> allocate(int64_t bytes) {
   const Mapping block = BlockCache::instance().take(size_class(wanted));
   if (block.data == nullptr) fail(ErrorKind::memory, "the host has no room for ", bytes, " bytes.");
   return std::make_shared<CachedBuffer>(block);
+}
+
+std::shared_ptr<Buffer> allocate_scratch(int64_t bytes) {
+  auto size = static_cast<int64_t>(smallest_cached);
+  if (bytes < size || bytes > largest_scratch || is_sanitized) return allocate(bytes);
+  while (size < bytes) size *= 4;
+  return allocate(size);
 }
 
 int64_t cached_bytes() { return static_cast<int64_t>(BlockCache::instance().bytes()); }

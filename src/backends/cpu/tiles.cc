@@ -23,7 +23,7 @@ class CompiledTiles final : public CompiledKernel {
       for (const RoutineCall::Operand& each : *operands) firsts.push_back(each.address(slots));
     }
     run_tasks(tiled_.count, [&](const NextTask& next) {
-      const auto arena = allocate(tiled_.body.arena_bytes);
+      const auto arena = allocate_scratch(tiled_.body.arena_bytes);
       std::vector<std::byte*> addresses;
       for (const Program::Slot& slot : tiled_.body.slots)
         addresses.push_back(arena->data() + slot.offset.value_or(0));

@@ -63,7 +63,7 @@ Runner with_reorder(const RoutineCall& call) {
   const Operation reorder =
       finds_filter ? Operation::reorder(chosen, plain) : Operation::reorder(plain, chosen);
   return [=, bytes = static_cast<int64_t>(chosen.get_size())](Addresses given) {
-    const auto packed = allocate(bytes);
+    const auto packed = allocate_scratch(bytes);
     std::array addresses{given.all[0], given.all[1], given.all[2]};
     addresses[place] = packed->data();
     if (!finds_filter) reorder({std::array{given.all[place], packed->data()}});

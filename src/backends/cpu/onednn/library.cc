@@ -38,7 +38,7 @@ Operation Operation::reorder(const Layout& from, const Layout& to) {
 
 void Operation::operator()(Addresses addresses) const {
   thread_local const dnnl::stream stream(engine());
-  const auto scratch = allocate(static_cast<int64_t>(layouts_.back().get_size()));
+  const auto scratch = allocate_scratch(static_cast<int64_t>(layouts_.back().get_size()));
   std::unordered_map<int, dnnl::memory> arguments;
   for (size_t i = 0; i < names_.size(); ++i) {
     arguments.try_emplace(names_[i], layouts_[i], engine(),

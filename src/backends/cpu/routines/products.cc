@@ -16,6 +16,8 @@ namespace {
 constexpr int64_t least_packed = 1 << 14;
 /// With fewer channels, starting on a tap takes too much of its time.
 constexpr int64_t least_run = 64;
+/// Of each element of an image, among its windows.
+constexpr int64_t most_copies = 3;
 
 bool mixes_only_channels(const Convolution& convolution) {
   const Sliding& sliding = convolution.sliding;
@@ -57,6 +59,23 @@ Value as_matmul(const Convolution& convolution, const Values& inputs, bool is_fi
                    inverse(order));
 }
 
+/// A filter's gradient, from a copy of the image with a row for each window.
+Value from_windows(const Convolution& convolution, const Values& inputs) {
+  const Dims order = channels_last(inputs[0].rank());
+  Sliding sliding = convolution.sliding;  // It is to take in all the channels too.
+  sliding.size.push_back(convolution.shape[1]);
+  for (Dims* each : {&sliding.stride, &sliding.dilation}) each->push_back(1);
+  for (Dims* each : {&sliding.before, &sliding.after}) each->push_back(0);
+  const Value x = windows(transpose(inputs[0], order), sliding);
+  const int64_t outputs = convolution.shape[0];
+  const int64_t places = inputs[1].size() / outputs;
+  const Value dy = reshape(transpose(inputs[1], order), {places, outputs});
+  const Value sums = matmul(transpose_matrices(dy), reshape(x, {places, x.size() / places}));
+  // Row-major, as the filter most likely is, so that its update can write over it.
+  const Value filter = transpose(reshape(sums, pick(convolution.shape, order)), inverse(order));
+  return reshape(copy(reshape(filter, {filter.size()})), convolution.shape);
+}
+
 }  // namespace
 
 std::optional<Value> specialize_product(const Node& node, const Values& inputs,
@@ -69,13 +88,18 @@ std::optional<Value> specialize_product(const Node& node, const Values& inputs,
   if (convolution == nullptr) return std::nullopt;
   if (const auto result = by_winograd(*convolution, inputs, is_last_steady)) return result;
   if (mixes_only_channels(*convolution)) return as_matmul(*convolution, inputs, is_last_steady);
+  const Sliding& sliding = convolution->sliding;
+  const bool has_long_runs = convolution->groups == 1 && inputs[0].shape()[1] >= least_run;
+  if (convolution->finds == Convolution::filter && has_long_runs &&
+      element_count(sliding.size) <= most_copies * element_count(sliding.stride)) {
+    return from_windows(*convolution, inputs);
+  }
   if (!is_last_steady || convolution->finds != Convolution::output ||
       is_thin(*convolution, inputs[0].shape(), inputs[1].shape())) {
     return std::nullopt;
   }
-  return convolution->groups == 1 && inputs[0].shape()[1] >= least_run
-             ? packed_convolution(*convolution, inputs[0], inputs[1])
-             : onednn::packed_convolution(node, inputs);
+  return has_long_runs ? packed_convolution(*convolution, inputs[0], inputs[1])
+                       : onednn::packed_convolution(node, inputs);
 }
 
 Runner products_runner(const RoutineCall& call) {

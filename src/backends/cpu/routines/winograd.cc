@@ -40,6 +40,12 @@ void transform(const float* matrix, const float* const* from, float* const* to, 
   };
   for (int64_t next = 0; next < channels; next += lanes) {
     const int64_t channel = std::min(next, channels - lanes);
+    // The 36 planes are more streams than the CPU follows by itself.
+    if (next % 16 == 0) {
+#pragma GCC unroll 36
+      for (int i = 0; i < 36; ++i)
+        __builtin_prefetch((To == 6 ? to[i] : from[i]) + channel + 128, 0, 2);
+    }
     std::array<Line, To> half;
     for (int y = 0; y < From; ++y) {
       Line line;
