@@ -47,7 +47,7 @@ class Spreader {
   /// Points `address` at the copy, which lasts as long as the result.
   std::shared_ptr<Buffer> operator()(std::byte*& address) const {
     if (size_.rows == 0) return nullptr;
-    const auto copy = allocate_scratch(size_.rows * (size_.columns + gap) * size_of(DType::f32));
+    auto copy = allocate_scratch(size_.rows * (size_.columns + gap) * size_of(DType::f32));
     const auto* const from = reinterpret_cast<const float*>(std::exchange(address, copy->data()));
     auto* const to = reinterpret_cast<float*>(address);
     parallel_for(size_.rows, threads_for(size_.size()), [&](int64_t begin, int64_t end) {
