@@ -150,7 +150,7 @@ int64_t multiply_block(const Product& product, IndexRange rows, IndexRange colum
       tile.c = product.c + row * tile.c_pitch + column;
       const int64_t vectors = ceil_div(size.columns, lanes);
       const TileLoop loop = loops[(vectors - 1) * strip_rows + height - 1];
-      vectors* lanes == size.columns ? loop(tile) : run_ragged(loop, tile, size);
+      size.columns == vectors* lanes ? loop(tile) : run_ragged(loop, tile, size);
     }
     ahead = std::min(ahead + tile.ahead_step * tile.depth, farthest);
   }
@@ -200,14 +200,14 @@ void pack_panels(float* to, const float* from, Pitch pitch, Block size) {
 void multiply_all(int64_t count, const std::function<Product(int64_t index)>& product_at) {
   const Product first = product_at(0);
   const int64_t worth = count * first.size.size() * first.runs * first.run_length / work_per_thread;
-  const ThreadCount threads(static_cast<int>(std::clamp<int64_t>(worth, 1, thread_count())));
-  const Block grid = grid_for(first.size, threads_per_task(count));
-  run_tasks(count * grid.size(), [&](const NextTask& next) {
-    while (const auto task = next()) {
-      const int64_t part = *task % grid.size();
+  const int64_t parts = std::clamp<int64_t>(worth / count, 1, threads_per_task(count));
+  const Block grid = grid_for(first.size, parts);
+  parallel_for(count * grid.size(), worth, [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t part = task % grid.size();
       const IndexRange rows = part_of(first.size.rows, strip_rows, part / grid.columns, grid.rows);
       if (rows.begin == rows.end) continue;
-      multiply(product_at(*task / grid.size()), rows,
+      multiply(product_at(task / grid.size()), rows,
                part_of(first.size.columns, panel_width(), part % grid.columns, grid.columns));
     }
   });
