@@ -4,6 +4,10 @@
 
 namespace porcini {
 
+int64_t RoutineCall::Operand::matrix_count() const {
+  return element_count(Shape(type.shape.begin(), type.shape.end() - 2));
+}
+
 int64_t RoutineCall::Operand::matrix_offset(int64_t index) const {
   int64_t elements = 0;
   for (size_t axis = strides.size() - 2; axis-- > 0; index /= type.shape[axis])

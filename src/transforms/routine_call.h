@@ -20,7 +20,9 @@ struct RoutineCall {
     std::byte* address(std::byte* const* slots) const {
       return slots[slot] + offset * size_of(type.dtype);
     }
-    /// From its first matrix to that one, of those in its last two axes.
+    /// Of the matrices in its last two axes.
+    int64_t matrix_count() const;
+    /// From the first of those to that one.
     int64_t matrix_offset(int64_t index) const;
   };
 

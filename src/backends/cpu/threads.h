@@ -26,6 +26,8 @@ class ThreadCount {
 
 /// How many threads a light pass over that many elements keeps busy.
 inline int64_t threads_for(int64_t elements) { return elements >> 14; }
+/// The same, for a product of matrices.
+inline int64_t threads_for_product(int64_t multiplications) { return multiplications >> 18; }
 
 /// Cuts `0..count` into one run for each thread, of at most `most_threads`. `body` must not raise.
 void parallel_for(int64_t count, int64_t most_threads,

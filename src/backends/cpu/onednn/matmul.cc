@@ -11,9 +11,6 @@
 namespace porcini::cpu::onednn {
 namespace {
 
-/// In multiplications.
-constexpr int64_t work_per_thread = 1 << 18;
-
 /// One matrix of an operand. The stride of an axis of extent 1 is arbitrary, but not to the
 /// library.
 Layout matrix_layout(const RoutineCall::Operand& operand) {
@@ -67,10 +64,9 @@ class Spreader {
 /// Many matrices are shared out among the threads, and a few use all the threads each.
 Runner over_batch(RoutineCall call) {
   const std::array operands{call.inputs[0], call.inputs[1], call.results[0]};
-  const Shape batch(operands[2].type.shape.begin(), operands[2].type.shape.end() - 2);
-  const int64_t count = element_count(batch);
+  const int64_t count = operands[2].matrix_count();
   const int64_t threads =
-      element_count(operands[2].type.shape) * operands[0].type.shape.back() / work_per_thread;
+      threads_for_product(element_count(operands[2].type.shape) * operands[0].type.shape.back());
   const bool is_shared_out = threads_per_task(count) == 1 || threads < 2;
   if (is_shared_out) set_thread_count(1);
   const std::array spread{Spreader(call, 0), Spreader(call, 1)};

@@ -13,9 +13,6 @@ Block matrix_size(const Shape& shape) { return {shape.end()[-2], shape.back()}; 
 Pitch matrix_pitch(const Operand& operand) {
   return {operand.strides.end()[-2], operand.strides.back()};
 }
-int64_t matrix_count(const Shape& shape) {
-  return element_count(shape) / matrix_size(shape).size();
-}
 
 /// With the last panel filled up, but the elements in another order.
 Value in_panels(Value b) {
@@ -23,7 +20,7 @@ Value in_panels(Value b) {
   shape.back() = ceil_div(shape.back(), panel_width()) * panel_width();
   const auto compile = [](const RoutineCall& call) -> Runner {
     return [from = call.inputs[0], to = call.results[0]](Addresses at) {
-      for (int64_t i = 0; i < matrix_count(from.type.shape); ++i) {
+      for (int64_t i = 0; i < from.matrix_count(); ++i) {
         pack_panels(at.at<float>(1) + to.matrix_offset(i), at.at<float>(0) + from.matrix_offset(i),
                     matrix_pitch(from), matrix_size(from.type.shape));
       }
@@ -39,7 +36,7 @@ Value in_panels(Value b) {
 
 Runner multiplier(const RoutineCall& call) {
   return [a = call.inputs[0], b = call.inputs[1], c = call.results[0]](Addresses at) {
-    multiply_all(matrix_count(c.type.shape), [&](int64_t i) {
+    multiply_all(c.matrix_count(), [&](int64_t i) {
       const auto row_at = [first = at.at<float>(0) + a.matrix_offset(i),
                            pitch = matrix_pitch(a).row](int64_t row, int64_t /*run*/) {
         return first + row * pitch;

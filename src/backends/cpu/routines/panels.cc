@@ -17,7 +17,7 @@ namespace porcini::cpu {
 
 constexpr int64_t strip_rows = 6;
 
-struct Tile {
+struct PanelTile {
   std::array<const float*, strip_rows> a{};
   int64_t a_step;
   const float* b = nullptr;
@@ -30,7 +30,7 @@ struct Tile {
   bool adds;
 };
 
-using TileLoop = void (*)(const Tile&);
+using TileLoop = void (*)(const PanelTile&);
 
 struct TileLoops {
   int64_t lanes;
@@ -58,7 +58,7 @@ constexpr int64_t lanes = hn::MaxLanes(Floats{});
 constexpr int64_t panel_vectors = lanes == 16 ? 4 : 2;
 
 template <int64_t Rows, int64_t Vectors>
-HWY_FLATTEN void multiply_tile(const Tile& tile) {
+HWY_FLATTEN void multiply_tile(const PanelTile& tile) {
   const Floats d;
   const auto each = [](const auto& visit) HWY_ATTR {
 #pragma GCC unroll 24
@@ -107,13 +107,11 @@ HWY_EXPORT(find_tiles);
 
 constexpr Block b_block{256, 256};
 constexpr int64_t widest_panel = 64;
-/// In multiplications.
-constexpr int64_t work_per_thread = 1 << 18;
 
 const TileLoops& tile_loops() { return HWY_DYNAMIC_DISPATCH(find_tiles)(); }
 
 /// Through a spare tile, since its rows end within a vector.
-void run_ragged(TileLoop loop, Tile tile, Block size) {
+void run_ragged(TileLoop loop, PanelTile tile, Block size) {
   std::array<float, strip_rows * widest_panel> spare{};
   float* const c = std::exchange(tile.c, spare.data());
   const int64_t pitch = std::exchange(tile.c_pitch, widest_panel);
@@ -130,11 +128,11 @@ int64_t multiply_block(const Product& product, IndexRange rows, IndexRange colum
   const int64_t depth = product.runs * product.run_length;
   const int64_t in_run = k % product.run_length;
   const int64_t left = product.run_length - in_run;
-  Tile tile{.a_step = product.a_step,
-            .depth = ceil_div(left, ceil_div(left, b_block.rows)),
-            .ahead_step = ceil_div(width, ceil_div(rows.end - rows.begin, strip_rows)),
-            .c_pitch = product.size.columns,
-            .adds = k > 0};
+  PanelTile tile{.a_step = product.a_step,
+                 .depth = ceil_div(left, ceil_div(left, b_block.rows)),
+                 .ahead_step = ceil_div(width, ceil_div(rows.end - rows.begin, strip_rows)),
+                 .c_pitch = product.size.columns,
+                 .adds = k > 0};
   // Weights come from far, so each strip fetches its share of the next block.
   int64_t ahead = k + tile.depth < depth ? tile.depth * width
                                          : (columns.end - columns.begin) * depth - k * width;
@@ -150,7 +148,11 @@ int64_t multiply_block(const Product& product, IndexRange rows, IndexRange colum
       tile.c = product.c + row * tile.c_pitch + column;
       const int64_t vectors = ceil_div(size.columns, lanes);
       const TileLoop loop = loops[(vectors - 1) * strip_rows + height - 1];
-      size.columns == vectors* lanes ? loop(tile) : run_ragged(loop, tile, size);
+      if (size.columns == vectors * lanes) {
+        loop(tile);
+      } else {
+        run_ragged(loop, tile, size);
+      }
     }
     ahead = std::min(ahead + tile.ahead_step * tile.depth, farthest);
   }
@@ -199,7 +201,8 @@ void pack_panels(float* to, const float* from, Pitch pitch, Block size) {
 
 void multiply_all(int64_t count, const std::function<Product(int64_t index)>& product_at) {
   const Product first = product_at(0);
-  const int64_t worth = count * first.size.size() * first.runs * first.run_length / work_per_thread;
+  const int64_t worth =
+      threads_for_product(count * first.size.size() * first.runs * first.run_length);
   const int64_t parts = std::clamp<int64_t>(worth / count, 1, threads_per_task(count));
   const Block grid = grid_for(first.size, parts);
   parallel_for(count * grid.size(), worth, [&](int64_t begin, int64_t end) {
