@@ -153,5 +153,71 @@ TEST(Cpu, TheOverlapLoopGivesItsDefinitionsValues) {
   check(Op::overlap_over_union, 33001, 128);  // Large enough to be streamed.
 }
 
+/// Upright boxes of few sizes, so that many overlaps tie, each `drift` to the right of the last.
+Numbers tied_boxes(int64_t count, double drift, unsigned seed) {
+  Numbers x = random_numbers(4 * count, 12, seed);
+  for (int64_t i = 0; i < count; ++i) {
+    double* const box = &x[4 * i];
+    box[0] = 7.3 * box[0] + drift * static_cast<double>(i);
+    box[1] *= 7;
+    box[2] = box[0] + 3 * box[2];
+    box[3] = box[1] + 3 * box[3];
+  }
+  return x;
+}
+
+void expect_matches_as_defined(Op op, const Numbers& firsts, const Numbers& seconds,
+                               const Dims& axes) {
+  const Arrays boxes{make_array({DType::f32, {std::ssize(firsts) / 4, 4}}, firsts),
+                     make_array({DType::f32, {std::ssize(seconds) / 4, 1, 4}}, seconds)};
+  const auto search = [&](bool by_definition) {
+    std::vector<Numbers> found;
+    for (const Array& each : evaluate(boxes, [&](const Values& in) {
+           const Values a = unstack(in[0], 1);
+           const Values b = unstack(in[1], 2);
+           Value matrix = overlap(op, {a[0], a[1], a[2], a[3]}, {b[0], b[1], b[2], b[3]});
+           if (by_definition) matrix = expand_pattern(op, matrix.node->inputs);
+           Values results;
+           for (const int64_t axis : axes) {
+             const auto best = arg_reduce(Op::maximum, matrix, axis);
+             results.insert(results.end(), {best.index, best.value});
+           }
+           return results;
+         })) {
+      std::ranges::replace_if(
+          found.emplace_back(numbers_of(each)), [](double x) { return std::isnan(x); }, -1);
+    }
+    return found;
+  };
+  EXPECT_TRUE(search(false) == search(true))
+      << text(boxes[0].layout->type, " with ", boxes[1].layout->type, " along ", axes);
+}
+
+TEST(Cpu, MatchingBoxesInOnePassGivesTheDefinitionsValuesAndPositions) {
+  const std::vector<Numbers> odd_boxes{
+      {nan, 0, 5, 5},           {9, 0, 2, 30},       {40, 40, 2, 2},      {3, 3, 2, 2},
+      {0, 0, -0.9999, -0.9999}, {0, 3e38, 90, 3e38}, {0, 0, infinity, 9}, {0, 0, 1e17, 1e17}};
+  for_each_instruction_set([&] {
+    for (const Op op : {Op::overlap_over_union, Op::overlap_over_second}) {
+      for (const auto& [firsts, seconds] :
+           {std::pair{16, 2}, {19, 300}, {1027, 5}, {2501, 131}, {40003, 9}}) {
+        for (const Dims& axes : {Dims{0}, Dims{1}, Dims{1, 0}}) {
+          for (const double drift : {0.0, 500.0 / firsts}) {
+            expect_matches_as_defined(op, tied_boxes(firsts, drift, 0),
+                                      tied_boxes(seconds, drift * firsts / seconds, 1), axes);
+          }
+        }
+      }
+      for (const Numbers& odd : odd_boxes) {
+        Numbers firsts = tied_boxes(2100, 0, 0);
+        Numbers seconds = tied_boxes(260, 0, 1);
+        std::ranges::copy(odd, &firsts[4 * size_t{1500}]);
+        std::ranges::copy(odd, &seconds[4 * size_t{130}]);
+        expect_matches_as_defined(op, firsts, seconds, {0, 1});
+      }
+    }
+  });
+}
+
 }  // namespace
 }  // namespace porcini::testing

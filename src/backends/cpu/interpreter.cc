@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "backends/cpu/allocator.h"
 #include "backends/cpu/threads.h"
@@ -51,8 +52,10 @@ class Walker {
       const Block block{length(schedule_.row_loop), length(schedule_.column_loop)};
       if (block.rows != block_.rows || block.columns != block_.columns) moved = -1;
       block_ = block;
-      for (const Step& step : steps_.steps) {
-        if (step.depth >= moved) std::visit(*this, step.action);
+      if (!schedule_.matches || !match()) {
+        for (const Step& step : steps_.steps) {
+          if (step.depth >= moved) std::visit(*this, step.action);
+        }
       }
       if (++begin == end) break;
     }
@@ -142,18 +145,13 @@ class Walker {
   }
 
   void operator()(const Fold& fold) {
-    Totals totals{address(fold.values), nullptr, fold.values.pitch, true, 0};
-    for (const int loop : fold.folded) {
-      totals.is_first &= index_[loop] == (loop == schedule_.split_loop ? part_start_ : 0);
-      totals.position = static_cast<int32_t>(index_[loop] * schedule_.loops[loop].step);
-    }
+    Totals totals = totals_of(fold);
     if (std::holds_alternative<std::monostate>(fold.source)) {
       for (int64_t row = 0; totals.is_first && row < block_.rows; ++row, totals.pass(1)) {
         std::fill_n(static_cast<float*>(totals.values) + row * totals.pitch.row, block_.columns, 0);
       }
       return;
     }
-    if (fold.positions) totals.positions = reinterpret_cast<int32_t*>(address(*fold.positions));
     const auto* from = std::get_if<Cursor>(&fold.source);
     fold.loops.fold(totals,
                     from != nullptr
@@ -163,6 +161,31 @@ class Walker {
   }
 
  private:
+  Totals totals_of(const Fold& fold) const {
+    Totals totals{address(fold.values), nullptr, fold.values.pitch, true, 0};
+    if (fold.positions) totals.positions = reinterpret_cast<int32_t*>(address(*fold.positions));
+    for (const int loop : fold.folded) {
+      totals.is_first &= index_[loop] == (loop == schedule_.split_loop ? part_start_ : 0);
+      totals.position = static_cast<int32_t>(index_[loop] * schedule_.loops[loop].step);
+    }
+    return totals;
+  }
+
+  /// Whether it has done all the steps for this block, in one pass.
+  bool match() const {
+    const auto& pairs = std::get<Pairs>(steps_.steps[0].action);
+    BoxRows boxes;
+    for (size_t i = 0; i < boxes.data.size(); ++i) {
+      boxes.data[i] = reinterpret_cast<const float*>(address(pairs.sources[i]));
+      boxes.row_pitch[i] = pairs.sources[i].pitch.row;
+    }
+    std::array<Totals, 2> totals;
+    const size_t count = steps_.steps.size() - 1;
+    for (size_t i = 0; i < count; ++i)
+      totals[i] = totals_of(std::get<Fold>(steps_.steps[i + 1].action));
+    return pairs.match({totals.data(), count}, boxes, block_);
+  }
+
   /// Goes to the next block, and returns the outermost loop that moved.
   int advance() {
     int loop = static_cast<int>(schedule_.loops.size()) - 1;
@@ -257,12 +280,21 @@ void Interpreter::run_in_parts(std::byte* const* slots, const Scalar* numbers) c
     if (fold->positions) separate(*fold->positions, fold->count * size_of(DType::i32));
   }
 
-  parallel_for(schedule_.groups * parts, most_threads_, [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t group = task / parts;
-      const int64_t part = task % parts;
-      Walker(schedule_, steps_, views[part].data(), numbers)
-          .run(schedule_.first_block(group, part), schedule_.first_block(group, part + 1));
+  const auto run_part = [&](int64_t task) {
+    const int64_t group = task / parts;
+    const int64_t part = task % parts;
+    Walker(schedule_, steps_, views[part].data(), numbers)
+        .run(schedule_.first_block(group, part), schedule_.first_block(group, part + 1));
+  };
+  // Matching skips what it can, so its parts are unequal. Others stay with the thread that is
+  // likely to have their data.
+  std::atomic<int64_t> untaken = 0;
+  const int64_t tasks = schedule_.groups * parts;
+  parallel_for(tasks, most_threads_, [&](int64_t begin, int64_t end) {
+    if (schedule_.matches) {
+      for (int64_t task = untaken++; task < tasks; task = untaken++) run_part(task);
+    } else {
+      for (int64_t task = begin; task < end; ++task) run_part(task);
     }
   });
 

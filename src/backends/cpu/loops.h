@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <span>
 
 #include "core/dtype.h"
 #include "primitives/op.h"
@@ -120,5 +122,19 @@ struct FoldLoops {
 FoldLoops find_fold(Op op, DType dtype);
 /// For an arg-reduction. It widens a `source` of half precision by itself.
 FoldLoops find_best(Op op, DType source);
+
+/// The five inputs of an overlap's first box, which are dense along the columns, and the five of
+/// its second, which are `row_pitch` apart along the rows.
+struct BoxRows {
+  std::array<const float*, 10> data;
+  std::array<int64_t, 10> row_pitch;
+};
+
+/// Folds a block of overlaps into arg-maxima down its columns or across its rows, without storing
+/// it. Does nothing, and says so, if the block is narrow or a box is empty, huge or NaN.
+using MatchLoop = bool (*)(std::span<const Totals> totals, const BoxRows& boxes, Block block);
+
+inline constexpr Block largest_match{128, 1024};
+MatchLoop find_match(Op op);
 
 }  // namespace porcini::cpu

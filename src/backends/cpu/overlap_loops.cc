@@ -12,35 +12,18 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "backends/cpu/boxes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace porcini::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class D>
-struct Boxes {
-  hn::Vec<D> x0, y0, x1, y1, area;
-
-  static HWY_INLINE Boxes load(const float* const* at, int64_t i) {
-    const D d;
-    return {hn::LoadU(d, at[0] + i), hn::LoadU(d, at[1] + i), hn::LoadU(d, at[2] + i),
-            hn::LoadU(d, at[3] + i), hn::LoadU(d, at[4] + i)};
-  }
-  static HWY_INLINE Boxes repeat(const float* const* at) {
-    const D d;
-    return {hn::Set(d, *at[0]), hn::Set(d, *at[1]), hn::Set(d, *at[2]), hn::Set(d, *at[3]),
-            hn::Set(d, *at[4])};
-  }
-};
-
-/// Highway's `Min` and `Max` may drop a NaN, but the areas carry it to the result.
+/// The areas carry a NaN to the result.
 template <bool OverUnion, class D>
 HWY_INLINE hn::Vec<D> overlap(const Boxes<D>& a, const Boxes<D>& b) {
   const D d;
-  const auto width = hn::Min(a.x1, b.x1) - hn::Max(a.x0, b.x0) + hn::Set(d, 1);
-  const auto height = hn::Min(a.y1, b.y1) - hn::Max(a.y0, b.y0) + hn::Set(d, 1);
-  const auto shared = hn::Max(hn::Zero(d), width) * hn::Max(hn::Zero(d), height);
+  const auto shared =
+      hn::Max(hn::Zero(d), a.shared_width(b)) * hn::Max(hn::Zero(d), a.shared_height(b));
   const auto epsilon = hn::Set(d, overlap_epsilon);
   if constexpr (OverUnion) return shared / (a.area + b.area - shared + epsilon);
   const auto has_nan =
@@ -53,7 +36,7 @@ template <class D, bool OverUnion, bool OneBox, bool Streaming>
 HWY_INLINE int64_t run(float* HWY_RESTRICT out, const float* const* in, int64_t i, int64_t end) {
   const D d;
   constexpr int64_t lanes = hn::MaxLanes(d);
-  const Boxes<D> only = Boxes<D>::repeat(in + 5);
+  const Boxes<D> only = Boxes<D>::repeat({*in[5], *in[6], *in[7], *in[8], *in[9]});
   for (; i + lanes <= end; i += lanes) {
     const auto ratio =
         overlap<OverUnion>(Boxes<D>::load(in, i), OneBox ? only : Boxes<D>::load(in + 5, i));

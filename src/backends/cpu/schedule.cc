@@ -150,6 +150,25 @@ Block choose_block(const Kernel& kernel, const std::vector<Stage>& stages, int64
   return {std::min(kernel.domain[rows], std::max(points / width, least_rows)), width};
 }
 
+/// Whether all that it keeps of a matrix of overlaps are arg-maxima, along one axis or each.
+bool only_matches(const Kernel& kernel, int64_t columns) {
+  const auto& code = kernel.instructions;
+  const auto searches = std::ranges::find_if(code, &Instruction::writes);
+  if (kernel.domain.size() != 2 || columns != 1 || code.end() - searches > 2) return false;
+  const Instruction& overlap = *std::prev(searches);
+  const auto is_search = [&](const Instruction& each) {
+    if (each.opcode != Opcode::arg_reduce || each.op != Op::maximum) return false;
+    const Dims& strides = each.accesses[0].strides;
+    return &code[each.args[0]] == &overlap && (strides[1] == 0 || strides == Dims{0, 1});
+  };
+  const auto is_along_one_axis = [&](int arg) {
+    return std::ranges::count(code[arg].accesses[0].strides, 0) == 1;
+  };
+  return is_pairwise(kernel, overlap, columns) &&
+         std::ranges::all_of(overlap.args, is_along_one_axis) &&
+         std::all_of(searches, code.end(), is_search);
+}
+
 /// The most parts worth having, given that each needs totals of its own.
 int64_t most_parts(const Kernel& kernel, int64_t split_axis) {
   int64_t parts = element_count(kernel.domain) / task_points;
@@ -204,7 +223,10 @@ Schedule::Schedule(const Kernel& kernel) : streams(should_stream(kernel)) {
   const std::optional<int64_t> crossing = crossing_axis(kernel, columns);
   const int64_t rows = crossing.value_or(columns - 1);
   stages = stages_of(kernel, columns);
-  block = choose_block(kernel, stages, rows, columns, crossing.has_value());
+  matches = only_matches(kernel, columns);
+  block = matches ? Block{std::min(kernel.domain[rows], largest_match.rows),
+                          std::min(kernel.domain[columns], largest_match.columns)}
+                  : choose_block(kernel, stages, rows, columns, crossing.has_value());
 
   for (int64_t axis = 0; axis < rank_of(kernel.domain); ++axis) {
     const int64_t step = axis == columns ? block.columns : (axis == rows ? block.rows : 1);

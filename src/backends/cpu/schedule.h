@@ -29,6 +29,8 @@ struct Schedule {
   std::vector<Stage> stages;
   /// Its results are written past the caches.
   bool streams;
+  /// It is an overlap and its arg-maxima, which a `MatchLoop` can do in one pass.
+  bool matches;
 
   /// The loops before this one fold nothing, so their iterations, the groups, are independent.
   int split_loop = 0;

@@ -241,6 +241,7 @@ class Builder {
     const bool streams = can_stream && schedule_.streams && results_[result.readers[0]].is_done;
     Pairs pairs{find_overlap(code_[index].op, true, streams), target, {}};
     for (const int arg : code_[index].args) pairs.sources.push_back(cursor(code_[arg]));
+    if (schedule_.matches) pairs.match = find_match(code_[index].op);
     emit(std::move(pairs), innermost_);
   }
 

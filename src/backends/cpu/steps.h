@@ -68,6 +68,8 @@ struct Pairs {
   MapLoop row_loop;
   int target;
   std::vector<Cursor> sources;
+  /// If set, the only other steps are folds of the overlap, and this tries to do them all.
+  MatchLoop match = nullptr;
 };
 /// A gather into `values`, or a scatter from them.
 struct LookUp {
