@@ -152,8 +152,18 @@ void stream(void* to, Pitch to_pitch, const void* from, Pitch from_pitch, Block 
 template <class T, size_t... Fields, class... Same>
 HWY_INLINE void deal_fields(const T* HWY_RESTRICT records, int64_t count,
                             std::index_sequence<Fields...> /*fields*/, Same* HWY_RESTRICT... out) {
+  int64_t first = 0;
+  // The compiler shuffles four fields across the halves of a vector, which is slow.
+  if constexpr (sizeof...(Fields) == 4 && std::is_integral_v<T>) {
+    const hn::ScalableTag<T> d;
+    for (constexpr int64_t lanes = hn::MaxLanes(d); first + lanes <= count; first += lanes) {
+      std::array<hn::Vec<decltype(d)>, 4> fields;
+      hn::LoadInterleaved4(d, records + 4 * first, fields[Fields]...);
+      (hn::StoreU(fields[Fields], d, out + first), ...);
+    }
+  }
 #pragma GCC ivdep
-  for (int64_t i = 0; i < count; ++i) ((out[i] = records[i * sizeof...(Fields) + Fields]), ...);
+  for (int64_t i = first; i < count; ++i) ((out[i] = records[i * sizeof...(Fields) + Fields]), ...);
 }
 
 template <class T, size_t... Fields>
