@@ -2,6 +2,8 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "primitives/collectives.h"
 #include "transforms/program.h"
@@ -88,30 +90,74 @@ std::vector<bool> find_own(const Program& program, const std::vector<int>& first
   return is_own;
 }
 
-struct Placement {
-  std::vector<std::optional<int64_t>> offsets;
-  int64_t bytes;
-};
-
-/// A slot takes its memory at the first of its two `events`, and gives it back at the second.
-Placement place(const Program& program, const std::vector<int>& events) {
-  std::vector<std::optional<int64_t>> offsets(program.slots.size());
-  Arena arena;
-  for (const int slot : events) {
-    const int64_t room =
-        std::max<int64_t>(ceil_div(program.slots[slot].bytes, alignment), 1) * alignment;
-    if (const std::optional<int64_t> offset = offsets[slot]) {
-      arena.give(*offset, room);
-    } else {
-      offsets[slot] = arena.take(room);
+/// A slot takes its memory at the first of its two events, and gives it back at the second.
+class Timeline {
+ public:
+  Timeline(const Program& program, std::vector<int> events)
+      : program_(program), events_(std::move(events)), ends_(program.slots.size()) {
+    int64_t live = 0;
+    int64_t most = 0;
+    for (size_t time = 0; time < events_.size(); ++time) {
+      const bool begins = std::exchange(ends_[events_[time]], time + 1) == 0;
+      live += room(events_[time]) * (begins ? 1 : -1);
+      if (live > most) peak_ = time + 1;
+      most = std::max(most, live);
     }
   }
-  return {std::move(offsets), arena.size()};
-}
+
+  struct Placement {
+    std::vector<std::optional<int64_t>> offsets;
+    int64_t bytes = 0;
+  };
+
+  /// Gaps matter most at the peak. But a second peak may be nearly as high.
+  Placement place() const {
+    return std::ranges::min({place_from(peak_), place_from(0), place_from(events_.size())}, {},
+                            &Placement::bytes);
+  }
+
+ private:
+  int64_t room(int slot) const {
+    return std::max<int64_t>(ceil_div(program_.slots[slot].bytes, alignment), 1) * alignment;
+  }
+
+  /// Packs what lives at `pivot` without gaps, the last to end first, and from there goes
+  /// forwards and backwards in time.
+  Placement place_from(size_t pivot) const {
+    std::vector<int> first;
+    for (size_t time = 0; time < pivot; ++time) {
+      if (ends_[events_[time]] > pivot) first.push_back(events_[time]);
+    }
+    std::ranges::stable_sort(first, std::greater{}, [&](int slot) { return ends_[slot]; });
+    Placement placement{std::vector<std::optional<int64_t>>(ends_.size())};
+    const auto go = [&](Arena& arena, std::span<const int> events) {
+      for (const int slot : events) {
+        if (const std::optional<int64_t> offset = placement.offsets[slot]) {
+          arena.give(*offset, room(slot));
+        } else {
+          placement.offsets[slot] = arena.take(room(slot));
+        }
+      }
+      placement.bytes = std::max(placement.bytes, arena.size());
+    };
+    Arena later;
+    go(later, first);
+    Arena earlier = later;
+    go(later, std::span(events_).subspan(pivot));
+    go(earlier, std::vector(events_.rend() - static_cast<int64_t>(pivot), events_.rend()));
+    return placement;
+  }
+
+  const Program& program_;
+  std::vector<int> events_;
+  /// For each slot, how many events it takes to end its life.
+  std::vector<size_t> ends_;
+  /// How many events come before the most memory is in use.
+  size_t peak_ = 0;
+};
 
 }  // namespace
 
-// The gaps that are left depend on the order, and time serves as well backwards.
 void place_in_arena(Program& program) {
   if (program.steps.size() < 2) return;
   const std::vector<int> first_holder = find_first_holders(program);
@@ -125,9 +171,7 @@ void place_in_arena(Program& program) {
     }
   }
   std::erase_if(events, [&](int slot) { return is_own[slot]; });
-  const Placement forwards = place(program, events);
-  const Placement backwards = place(program, {events.rbegin(), events.rend()});
-  const Placement& best = backwards.bytes < forwards.bytes ? backwards : forwards;
+  const auto best = Timeline(program, std::move(events)).place();
   for (size_t slot = 0; slot < program.slots.size(); ++slot)
     program.slots[slot].offset = best.offsets[first_holder[slot]];
   program.arena_bytes = best.bytes;

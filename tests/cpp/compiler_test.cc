@@ -79,6 +79,52 @@ TEST(Lowering, UpdatesOfAnIntermediateShareItsMemory) {
   EXPECT_EQ(program.slots.size(), 2);
 }
 
+struct Life {
+  size_t first;
+  size_t last;
+  int64_t kibibytes;
+};
+
+Program placed_in_arena(const std::vector<Life>& lives) {
+  Program program;
+  program.steps.resize(std::ranges::max(lives, {}, &Life::last).last + 1);
+  for (int slot = 0; slot < std::ssize(lives); ++slot) {
+    program.slots.push_back({lives[slot].kibibytes << 10});
+    program.steps[lives[slot].first].acquire.push_back(slot);
+    program.steps[lives[slot].last].release.push_back(slot);
+  }
+  place_in_arena(program);
+  return program;
+}
+
+TEST(Arena, HasNoGapsWhereTheMostIsAlive) {
+  // Placed in the order of time, either way, a brief slot would leave a gap that nothing fits.
+  const Program program = placed_in_arena({{0, 1, 1}, {1, 5, 2}, {3, 3, 4}, {5, 6, 1}});
+  EXPECT_EQ(program.arena_bytes, 6 << 10);
+}
+
+TEST(Arena, KeepsSlotsApartWhileBothAreAlive) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    std::minstd_rand random(seed + 1);
+    std::vector<Life> lives(30);
+    for (Life& life : lives) {
+      const size_t first = random() % 20;
+      life = {first, first + random() % 8, static_cast<int64_t>(1 + random() % 9)};
+    }
+    const Program program = placed_in_arena(lives);
+    const auto start = [&](size_t slot) { return program.slots[slot].offset.value_or(-1); };
+    const auto end = [&](size_t slot) { return start(slot) + program.slots[slot].bytes; };
+    for (size_t a = 0; a < lives.size(); ++a) {
+      ASSERT_TRUE(start(a) >= 0 && end(a) <= program.arena_bytes) << seed;
+      for (size_t b = 0; b < a; ++b) {
+        ASSERT_TRUE(lives[a].last < lives[b].first || lives[b].last < lives[a].first ||
+                    end(a) <= start(b) || end(b) <= start(a))
+            << seed;
+      }
+    }
+  }
+}
+
 TEST(Lowering, AResultKeepsItsInputsOrderInMemory) {
   const Program program = program_for({{DType::f32, {2, 5, 7, 3}}}, [](const Values& x) -> Values {
     return {transpose(x[0], {0, 3, 1, 2}) + 1};
