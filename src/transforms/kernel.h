@@ -117,6 +117,8 @@ struct Capabilities {
   /// is one. It is told whether the last input is steady (see steady.h).
   std::optional<Value> (*specialize)(const Node& node, const Values& inputs,
                                      bool is_last_steady) = nullptr;
+  /// Gives `op` of `inputs` from the routine behind `inputs[which]`, if that can do both at once.
+  std::optional<Value> (*absorb)(Op op, const Values& inputs, size_t which) = nullptr;
   /// Comes before `library` and the definition: gives the results of a node that has one by the
   /// back end's own routines, from its `inputs` in a new graph. Half precision arrives as it is.
   std::optional<Values> (*adopt)(const Node& node, const Values& inputs) = nullptr;

@@ -24,7 +24,7 @@ Program schedule(const Graph& graph, const Arguments& arguments, Capabilities ca
 
 Program compile_program(const Graph& graph, Arguments arguments, Capabilities capabilities) {
   const auto special = specialize(legalize(graph, capabilities), arguments.steady, capabilities);
-  auto merged = merge_repeats(*special);
+  auto merged = absorb_pointwise(merge_repeats(*special), capabilities);
   if (capabilities.recomputes) merged = recompute_cheap(std::move(merged));
   const auto [first, rest] = hoist_steady(std::move(merged), arguments.steady);
   if (!first) return schedule(*rest, arguments, capabilities);

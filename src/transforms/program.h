@@ -96,6 +96,9 @@ std::unique_ptr<Graph> specialize(std::unique_ptr<Graph> graph, const std::vecto
 /// Computes each reduction and routine once, however often the graph repeats it.
 std::unique_ptr<Graph> merge_repeats(const Graph& graph);
 
+/// Lets the back end's routines take on the pointwise work that alone reads their results.
+std::unique_ptr<Graph> absorb_pointwise(std::unique_ptr<Graph> graph, Capabilities capabilities);
+
 /// Computes a cheap value again for a reader that comes long after, if its source lasts till then.
 std::unique_ptr<Graph> recompute_cheap(std::unique_ptr<Graph> graph);
 

@@ -189,6 +189,7 @@ TEST(Capabilities, NoneChangesTheResultsOfRandomGraphs) {
     check("nothing recomputed", without(&Capabilities::recomputes), random.arguments);
     check("no library", without(&Capabilities::library), random.arguments);
     check("not specialized", without(&Capabilities::specialize), random.arguments);
+    check("nothing absorbed", without(&Capabilities::absorb), random.arguments);
     check("no mixed reductions", without(&Capabilities::mixed_reductions), random.arguments);
   }
 }

@@ -6,6 +6,7 @@
 
 #include "backends/cpu/allocator.h"
 #include "backends/cpu/interpreter.h"
+#include "backends/cpu/routines/native.h"
 #include "backends/cpu/routines/products.h"
 #include "backends/cpu/routines/routines.h"
 #include "backends/cpu/tiles.h"
@@ -36,7 +37,8 @@ class CpuBackend final : public Backend {
             .tiles = true,
             .recomputes = true,
             .library = true,
-            .specialize = specialize};
+            .specialize = specialize,
+            .absorb = absorb};
   }
 
   std::unique_ptr<CompiledKernel> compile(const Kernel& kernel) override {

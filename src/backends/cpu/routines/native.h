@@ -15,9 +15,14 @@ struct NativeRoutine {
   /// Whether such an input may have any strides at all.
   bool takes_gaps = false;
   int64_t operations = 0;
+  /// Whether its runner heeds `Addresses::finish`.
+  bool finishes = false;
   std::function<Runner(const RoutineCall&)> compile;
 };
 
 Value native(NativeRoutine routine, const Values& inputs);
+
+/// As `Capabilities::absorb`.
+std::optional<Value> absorb(Op op, const Values& inputs, size_t which);
 
 }  // namespace porcini::cpu

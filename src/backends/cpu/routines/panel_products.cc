@@ -34,19 +34,21 @@ Value in_panels(Value b) {
                 {b});
 }
 
-Runner multiplier(const RoutineCall& call) {
-  return [a = call.inputs[0], b = call.inputs[1], c = call.results[0]](Addresses at) {
-    multiply_all(c.matrix_count(), [&](int64_t i) {
+Runner multiplier(const RoutineCall& call, int64_t columns) {
+  return [a = call.inputs[0], b = call.inputs[1], columns](Addresses at) {
+    const Block size{matrix_size(a.type.shape).rows, columns};
+    multiply_all(a.matrix_count(), [&](int64_t i) {
       const auto row_at = [first = at.at<float>(0) + a.matrix_offset(i),
                            pitch = matrix_pitch(a).row](int64_t row, int64_t /*run*/) {
         return first + row * pitch;
       };
-      return Product{.size = matrix_size(c.type.shape),
+      return Product{.size = size,
                      .run_length = a.type.shape.back(),
                      .a = row_at,
                      .a_step = matrix_pitch(a).column,
                      .b = at.at<float>(1) + b.matrix_offset(i),
-                     .c = at.at<float>(2) + c.matrix_offset(i)};
+                     .c = at.at<float>(2) + i * size.size(),
+                     .finish = at.finish};
     });
   };
 }
@@ -72,9 +74,23 @@ Runner convolver(const RoutineCall& call, const Sliding& sliding) {
                      .runs = element_count(sliding.size),
                      .a = find_run,
                      .b = at.at<float>(1),
-                     .c = at.at<float>(2)};
+                     .c = at.at<float>(2),
+                     .finish = at.finish};
     });
   };
+}
+
+/// The product lies in memory as a tensor of that `shape` and `order` does.
+Value multiplied(Value a, Value weights, const Shape& shape, const Dims& order) {
+  return native({.name = "packed matmul",
+                 .result = TensorType{DType::f32, shape},
+                 .orders = {{}, first_axes(a.rank()), order},
+                 .takes_gaps = true,
+                 .operations = MatMul().operations({a.type(), weights.type()}),
+                 .finishes = a.rank() == 2,
+                 .compile = [columns = weights.shape().back()](
+                                const RoutineCall& call) { return multiplier(call, columns); }},
+                {a, in_panels(weights)});
 }
 
 }  // namespace
@@ -82,14 +98,11 @@ Runner convolver(const RoutineCall& call, const Sliding& sliding) {
 Value packed_matmul(Value a, Value weights) {
   Shape shape = a.shape();
   shape.back() = weights.shape().back();
-  const Dims order = first_axes(a.rank());
-  return native({.name = "packed matmul",
-                 .result = TensorType{DType::f32, shape},
-                 .orders = {{}, order, order},
-                 .takes_gaps = true,
-                 .operations = MatMul().operations({a.type(), weights.type()}),
-                 .compile = multiplier},
-                {a, in_panels(weights)});
+  return multiplied(a, weights, shape, first_axes(a.rank()));
+}
+
+Value packed_matmul(Value points, Value weights, const Shape& image) {
+  return multiplied(points, weights, image, channels_last(rank_of(image)));
 }
 
 Value packed_convolution(const Convolution& convolution, Value image, Value filter) {
@@ -100,6 +113,7 @@ Value packed_convolution(const Convolution& convolution, Value image, Value filt
                  .result = TensorType{DType::f32, convolution.shape},
                  .orders = {order, {0, 1}, order},
                  .operations = convolution.operations({image.type(), filter.type()}),
+                 .finishes = true,
                  .compile = [sliding = convolution.sliding](
                                 const RoutineCall& call) { return convolver(call, sliding); }},
                 {image, in_panels(transpose_matrices(weights))});

@@ -9,6 +9,8 @@ namespace porcini::cpu {
 
 /// As `MatMul`.
 Value packed_matmul(Value a, Value weights);
+/// The same for a row for each point of an image, as that image.
+Value packed_matmul(Value points, Value weights, const Shape& image);
 /// The output of a convolution with one group.
 Value packed_convolution(const Convolution& convolution, Value image, Value filter);
 

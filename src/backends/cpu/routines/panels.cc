@@ -28,6 +28,10 @@ struct PanelTile {
   float* c = nullptr;
   int64_t c_pitch;
   bool adds;
+  /// If these are the last terms: all of the product's, and where in that the tile starts.
+  const Finish* finish = nullptr;
+  int64_t column = 0;
+  int64_t offset = 0;
 };
 
 using TileLoop = void (*)(const PanelTile&);
@@ -37,6 +41,8 @@ struct TileLoops {
   int64_t width;
   /// For each number of vectors and then of rows, from 1.
   std::array<TileLoop, 4 * strip_rows> all;
+  /// Finishes that much of a tile that has been stored.
+  void (*finish)(const PanelTile&, Block);
 };
 
 }  // namespace porcini::cpu
@@ -47,11 +53,12 @@ struct TileLoops {
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "backends/cpu/routines/finish-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace porcini::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
 constexpr int64_t lanes = hn::MaxLanes(Floats{});
 /// The sums take three quarters of the registers, of which AVX-512 has 32 and the others 16.
@@ -65,10 +72,18 @@ HWY_FLATTEN void multiply_tile(const PanelTile& tile) {
     for (int64_t i = 0; i < Rows * Vectors; ++i) visit(i, i / Vectors, i % Vectors * lanes);
   };
   std::array<hn::Vec<Floats>, Rows * Vectors> sums;
-  each([&](int64_t i, int64_t row, int64_t column) HWY_ATTR {
-    sums[i] = hn::Zero(d);
-    __builtin_prefetch(tile.c + row * tile.c_pitch + column, 1);
-  });
+  each([&](int64_t i, int64_t /*row*/, int64_t /*column*/) HWY_ATTR { sums[i] = hn::Zero(d); });
+  const auto fetch = [&](const float* row) {
+#pragma GCC unroll 6
+    for (int64_t i = 0; i < Rows; ++i, row += tile.c_pitch) {
+#pragma GCC unroll 4
+      for (int64_t column = 0; column < Vectors * lanes; column += cache_line / sizeof(float))
+        __builtin_prefetch(row + column);
+    }
+  };
+  fetch(tile.c);
+  if (tile.finish != nullptr && tile.finish->addend != nullptr)
+    fetch(tile.finish->addend + tile.offset);
   const float* ahead = tile.ahead;
   const float* const end = tile.b + tile.depth * panel_vectors * lanes;
   int64_t at = 0;
@@ -79,17 +94,42 @@ HWY_FLATTEN void multiply_tile(const PanelTile& tile) {
       sums[i] = hn::MulAdd(hn::Set(d, tile.a[row][at]), hn::LoadU(d, b + column), sums[i]);
     });
   }
-  each([c = tile.c, pitch = tile.c_pitch, adds = tile.adds, d, &sums](int64_t i, int64_t row,
-                                                                      int64_t column) HWY_ATTR {
-    float* const to = c + row * pitch + column;
-    hn::StoreU(adds ? hn::LoadU(d, to) + sums[i] : sums[i], d, to);
-  });
+  float* const c = tile.c;
+  const int64_t pitch = tile.c_pitch;
+  if (tile.adds) {
+    each([&](int64_t i, int64_t row, int64_t column)
+             HWY_ATTR { sums[i] = hn::LoadU(d, c + row * pitch + column) + sums[i]; });
+  }
+  if (tile.finish != nullptr) {
+    const auto channel_of = [&](int64_t i) { return tile.column + i % Vectors * lanes; };
+    const auto addend_of = [&](int64_t i) {
+      return tile.finish->addend + tile.offset + i / Vectors * pitch + i % Vectors * lanes;
+    };
+    apply(*tile.finish, d, sums, channel_of, addend_of);
+  }
+  each([&](int64_t i, int64_t row, int64_t column)
+           HWY_ATTR { hn::StoreU(sums[i], d, c + row * pitch + column); });
+}
+
+void finish_singly(const PanelTile& tile, Block size) {
+  const hn::CappedTag<float, 1> d;
+  for (int64_t row = 0; row < size.rows; ++row) {
+    for (int64_t column = 0, at = row * tile.c_pitch; column < size.columns; ++column, ++at) {
+      std::array sum{hn::LoadU(d, tile.c + at)};
+      apply(
+          *tile.finish, d, sum, [&](size_t /*i*/) { return tile.column + column; },
+          [&](size_t /*i*/) { return tile.finish->addend + tile.offset + at; });
+      hn::StoreU(sum[0], d, tile.c + at);
+    }
+  }
 }
 
 const TileLoops& find_tiles() {
   static const auto loops = []<int64_t... I>(std::integer_sequence<int64_t, I...>) {
-    return TileLoops{
-        lanes, panel_vectors * lanes, {multiply_tile<I % strip_rows + 1, I / strip_rows + 1>...}};
+    return TileLoops{lanes,
+                     panel_vectors * lanes,
+                     {multiply_tile<I % strip_rows + 1, I / strip_rows + 1>...},
+                     finish_singly};
   }
   (std::make_integer_sequence<int64_t, strip_rows * panel_vectors>());
   return loops;
@@ -111,20 +151,23 @@ constexpr int64_t widest_panel = 64;
 const TileLoops& tile_loops() { return HWY_DYNAMIC_DISPATCH(find_tiles)(); }
 
 /// Through a spare tile, since its rows end within a vector.
-void run_ragged(TileLoop loop, PanelTile tile, Block size) {
+void run_ragged(TileLoop loop, const PanelTile& tile, Block size) {
   std::array<float, strip_rows * widest_panel> spare{};
-  float* const c = std::exchange(tile.c, spare.data());
-  const int64_t pitch = std::exchange(tile.c_pitch, widest_panel);
+  PanelTile padded = tile;
+  padded.c = spare.data();
+  padded.c_pitch = widest_panel;
+  padded.finish = nullptr;
   for (int64_t i = 0; tile.adds && i < size.rows; ++i)
-    std::copy_n(c + i * pitch, size.columns, &spare[i * widest_panel]);
-  loop(tile);
+    std::copy_n(tile.c + i * tile.c_pitch, size.columns, &spare[i * widest_panel]);
+  loop(padded);
   for (int64_t i = 0; i < size.rows; ++i)
-    std::copy_n(&spare[i * widest_panel], size.columns, c + i * pitch);
+    std::copy_n(&spare[i * widest_panel], size.columns, tile.c + i * tile.c_pitch);
+  if (tile.finish != nullptr) tile_loops().finish(tile, size);
 }
 
 /// Adds the terms from `k` that one block of `b` has, and returns how many those are.
 int64_t multiply_block(const Product& product, IndexRange rows, IndexRange columns, int64_t k) {
-  const auto& [lanes, width, loops] = tile_loops();
+  const auto& [lanes, width, loops, finish] = tile_loops();
   const int64_t depth = product.runs * product.run_length;
   const int64_t in_run = k % product.run_length;
   const int64_t left = product.run_length - in_run;
@@ -133,6 +176,7 @@ int64_t multiply_block(const Product& product, IndexRange rows, IndexRange colum
                  .ahead_step = ceil_div(width, ceil_div(rows.end - rows.begin, strip_rows)),
                  .c_pitch = product.size.columns,
                  .adds = k > 0};
+  if (k + tile.depth == depth) tile.finish = &product.finish;
   // Weights come from far, so each strip fetches its share of the next block.
   int64_t ahead = k + tile.depth < depth ? tile.depth * width
                                          : (columns.end - columns.begin) * depth - k * width;
@@ -145,7 +189,9 @@ int64_t multiply_block(const Product& product, IndexRange rows, IndexRange colum
       const Block size{height, std::min(width, columns.end - column)};
       tile.b = product.b + column * depth + k * width;
       tile.ahead = tile.b + ahead;
-      tile.c = product.c + row * tile.c_pitch + column;
+      tile.column = column;
+      tile.offset = row * tile.c_pitch + column;
+      tile.c = product.c + tile.offset;
       const int64_t vectors = ceil_div(size.columns, lanes);
       const TileLoop loop = loops[(vectors - 1) * strip_rows + height - 1];
       if (size.columns == vectors * lanes) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "backends/cpu/loops.h"
+#include "backends/cpu/routines/finish.h"
 
 // Products of float32 matrices, of which the second is packed in panels: a few vectors of its
 // columns, row after row. Each element is summed in the same order, whatever the threads.
@@ -25,6 +26,7 @@ struct Product {
   const float* b;
   /// It has no gaps.
   float* c;
+  Finish finish = {};
 };
 
 /// Shares out `count` products of one size among the threads.

@@ -48,8 +48,9 @@ Value as_matmul(const Convolution& convolution, const Values& inputs, bool is_fi
     return reshape(matmul(transpose_matrices(second), first), convolution.shape);
   const Shape shape = pick(convolution.shape, order);
   if (convolution.finds == Convolution::output) {
-    const auto multiply = is_filter_steady ? packed_matmul : matmul;
-    return transpose(reshape(multiply(first, transpose_matrices(second)), shape), inverse(order));
+    const Value weights = transpose_matrices(second);
+    if (is_filter_steady) return packed_matmul(first, weights, convolution.shape);
+    return transpose(reshape(matmul(first, weights), shape), inverse(order));
   }
   const Window window = met(convolution.shape);
   const Value points = reshape(matmul(second, first), window.shape);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "backends/cpu/routines/finish.h"
 #include "runtime/backend.h"
 
 namespace porcini::cpu {
@@ -10,6 +11,8 @@ namespace porcini::cpu {
 /// The first element of each input of a routine, and then of each result.
 struct Addresses {
   std::span<std::byte* const> all;
+  /// What is left to do to the result. See `NativeRoutine::finishes`.
+  Finish finish = {};
 
   template <class T>
   T* at(size_t index) const {

@@ -18,16 +18,17 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "backends/cpu/routines/finish-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace porcini::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 /// `to = matrix @ from @ matrix.T`, for squares of points with 16 channels or more. The last vector
-/// overlaps the one before it.
+/// overlaps the one before it. A tile of outputs is then finished, with a square of `addends`.
 template <int From, int To>
-void transform(const float* matrix, const float* const* from, float* const* to, int64_t channels) {
+void transform(const float* matrix, const float* const* from, float* const* to, int64_t channels,
+               const Finish& finish, const float* const* addends) {
   const hn::CappedTag<float, 16> d;
   using Line = std::array<hn::Vec<decltype(d)>, From>;
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(d));
@@ -56,8 +57,16 @@ void transform(const float* matrix, const float* const* from, float* const* to, 
     }
     for (int x = 0; x < To; ++x) {
       const Line line = half[x];
+      std::array<hn::Vec<decltype(d)>, To> sums;
 #pragma GCC unroll 6
-      for (int y = 0; y < To; ++y) hn::StoreU(combine(y, line), d, to[y * To + x] + channel);
+      for (int y = 0; y < To; ++y) sums[y] = combine(y, line);
+      if constexpr (To == 4) {
+        apply(
+            finish, d, sums, [&](size_t /*y*/) { return channel; },
+            [&](size_t y) { return addends[y * To + x] + channel; });
+      }
+#pragma GCC unroll 6
+      for (int y = 0; y < To; ++y) hn::StoreU(sums[y], d, to[y * To + x] + channel);
     }
   }
 }
@@ -144,8 +153,9 @@ struct Tiling {
   int64_t count() const { return image[0] * down * across; }
 
   /// The channels of each point of a tile, or `outside`.
-  std::array<float*, planes> points(float* first, int64_t tile, float* outside) const {
-    std::array<float*, planes> found{};
+  template <class Pointer>
+  std::array<Pointer, planes> points(Pointer first, int64_t tile, Pointer outside) const {
+    std::array<Pointer, planes> found{};
     for (int64_t i = 0; i < size; ++i) {
       for (int64_t j = 0; j < size; ++j) {
         const int64_t y = tile / across % down * step - top + i;
@@ -167,19 +177,22 @@ Runner transformer(const Tiling& tiling, int64_t rows, const std::vector<float>&
   const auto transform = HWY_DYNAMIC_DISPATCH(transform_for)(is_back ? side : tiling.size,
                                                              is_back ? tiling.size : side);
   return [=](Addresses at) {
-    parallel_for(tiling.count(), threads_for(tiling.count() * planes * channels),
-                 [&](int64_t begin, int64_t end) {
-                   std::vector<float> outside(channels);
-                   for (int64_t tile = begin; tile < end; ++tile) {
-                     const auto points =
-                         tiling.points(at.at<float>(is_back ? 1 : 0), tile, outside.data());
-                     std::array<float*, planes> entries;
-                     for (int64_t i = 0; i < planes; ++i)
-                       entries[i] = at.at<float>(is_back ? 0 : 1) + (i * rows + tile) * channels;
-                     transform(matrix.data(), (is_back ? entries : points).data(),
-                               (is_back ? points : entries).data(), channels);
-                   }
-                 });
+    parallel_for(
+        tiling.count(), threads_for(tiling.count() * planes * channels),
+        [&](int64_t begin, int64_t end) {
+          std::vector<float> outside(channels);
+          for (int64_t tile = begin; tile < end; ++tile) {
+            const auto points = tiling.points(at.at<float>(is_back ? 1 : 0), tile, outside.data());
+            std::array<float*, planes> entries;
+            for (int64_t i = 0; i < planes; ++i)
+              entries[i] = at.at<float>(is_back ? 0 : 1) + (i * rows + tile) * channels;
+            std::array<const float*, planes> addends;
+            if (at.finish.addend != nullptr)
+              addends = tiling.points(at.finish.addend, tile, at.finish.addend);
+            transform(matrix.data(), (is_back ? entries : points).data(),
+                      (is_back ? points : entries).data(), channels, at.finish, addends.data());
+          }
+        });
   };
 }
 
@@ -200,10 +213,11 @@ Value to_tiles(Value x, const Tiling& tiling, const Matrix& matrix, std::string_
   return slice(all, Window::along(shape, 1, 0, tiling.count()));
 }
 
-Value from_tiles(Value tiles, const Tiling& tiling, const Matrix& matrix) {
+Value from_tiles(Value tiles, const Tiling& tiling, const Matrix& matrix, bool finishes = false) {
   return native({.name = "winograd from tiles",
                  .result = TensorType{DType::f32, tiling.image},
                  .orders = {{0, 1, 2}, channels_last(4)},
+                 .finishes = finishes,
                  .compile =
                      [=](const RoutineCall& /*call*/) {
                        return transformer(tiling, tiling.count(), matrix.transposed(), true);
@@ -254,7 +268,7 @@ std::optional<Value> by_winograd(const Convolution& convolution, const Values& i
   }
   const Value w = transpose_matrices(to_tiles(inputs[1], {filter, 3}, taps));
   const Value x = input_tiles(inputs[0], outputs, before[0], before[1]);
-  return from_tiles(is_filter_steady ? packed_matmul(x, w) : matmul(x, w), outputs, places);
+  return from_tiles(is_filter_steady ? packed_matmul(x, w) : matmul(x, w), outputs, places, true);
 }
 
 }  // namespace porcini::cpu
