@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
@@ -112,8 +113,8 @@ class Timeline {
 
   /// Gaps matter most at the peak. But a second peak may be nearly as high.
   Placement place() const {
-    return std::ranges::min({place_from(peak_), place_from(0), place_from(events_.size())}, {},
-                            &Placement::bytes);
+    const std::array each{place_from(peak_), place_from(0), place_from(events_.size())};
+    return std::ranges::min(each, {}, &Placement::bytes);
   }
 
  private:
