@@ -53,9 +53,7 @@ Runner native_runner(const RoutineCall& call) {
   Runner run = routine->own.compile(call);
   if (!routine->own.finishes) return run;
   return [run, finish = routine->finish, count = routine->own_inputs()](Addresses given) {
-    std::vector<std::byte*> own(given.all.begin(), given.all.end());
-    own[count] = own.back();
-    run({std::span(own).first(count + 1), finish.at(given.all.subspan(count))});
+    run({given.all, finish.at(given.all.subspan(count))});
   };
 }
 

@@ -21,7 +21,7 @@ Value in_panels(Value b) {
   const auto compile = [](const RoutineCall& call) -> Runner {
     return [from = call.inputs[0], to = call.results[0]](Addresses at) {
       for (int64_t i = 0; i < from.matrix_count(); ++i) {
-        pack_panels(at.at<float>(1) + to.matrix_offset(i), at.at<float>(0) + from.matrix_offset(i),
+        pack_panels(at.result() + to.matrix_offset(i), at.at<float>(0) + from.matrix_offset(i),
                     matrix_pitch(from), matrix_size(from.type.shape));
       }
     };
@@ -47,7 +47,7 @@ Runner multiplier(const RoutineCall& call, int64_t columns) {
                      .a = row_at,
                      .a_step = matrix_pitch(a).column,
                      .b = at.at<float>(1) + b.matrix_offset(i),
-                     .c = at.at<float>(2) + i * size.size(),
+                     .c = at.result() + i * size.size(),
                      .finish = at.finish};
     });
   };
@@ -74,7 +74,7 @@ Runner convolver(const RoutineCall& call, const Sliding& sliding) {
                      .runs = element_count(sliding.size),
                      .a = find_run,
                      .b = at.at<float>(1),
-                     .c = at.at<float>(2),
+                     .c = at.result(),
                      .finish = at.finish};
     });
   };

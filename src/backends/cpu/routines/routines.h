@@ -18,6 +18,8 @@ struct Addresses {
   T* at(size_t index) const {
     return reinterpret_cast<T*>(all[index]);
   }
+  /// Of a routine that has one.
+  float* result() const { return at<float>(all.size() - 1); }
 };
 
 /// Runs one `RoutineCall`. Several threads may do so at once, and it may raise.

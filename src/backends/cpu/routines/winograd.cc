@@ -177,22 +177,24 @@ Runner transformer(const Tiling& tiling, int64_t rows, const std::vector<float>&
   const auto transform = HWY_DYNAMIC_DISPATCH(transform_for)(is_back ? side : tiling.size,
                                                              is_back ? tiling.size : side);
   return [=](Addresses at) {
-    parallel_for(
-        tiling.count(), threads_for(tiling.count() * planes * channels),
-        [&](int64_t begin, int64_t end) {
-          std::vector<float> outside(channels);
-          for (int64_t tile = begin; tile < end; ++tile) {
-            const auto points = tiling.points(at.at<float>(is_back ? 1 : 0), tile, outside.data());
-            std::array<float*, planes> entries;
-            for (int64_t i = 0; i < planes; ++i)
-              entries[i] = at.at<float>(is_back ? 0 : 1) + (i * rows + tile) * channels;
-            std::array<const float*, planes> addends;
-            if (at.finish.addend != nullptr)
-              addends = tiling.points(at.finish.addend, tile, at.finish.addend);
-            transform(matrix.data(), (is_back ? entries : points).data(),
-                      (is_back ? points : entries).data(), channels, at.finish, addends.data());
-          }
-        });
+    float* const image = is_back ? at.result() : at.at<float>(0);
+    float* const tiles = is_back ? at.at<float>(0) : at.result();
+    parallel_for(tiling.count(), threads_for(tiling.count() * planes * channels),
+                 [&](int64_t begin, int64_t end) {
+                   std::vector<float> outside(channels);
+                   for (int64_t tile = begin; tile < end; ++tile) {
+                     const auto points = tiling.points(image, tile, outside.data());
+                     std::array<float*, planes> entries;
+                     for (int64_t i = 0; i < planes; ++i)
+                       entries[i] = tiles + (i * rows + tile) * channels;
+                     std::array<const float*, planes> addends;
+                     if (at.finish.addend != nullptr)
+                       addends = tiling.points(at.finish.addend, tile, at.finish.addend);
+                     transform(matrix.data(), (is_back ? entries : points).data(),
+                               (is_back ? points : entries).data(), channels, at.finish,
+                               addends.data());
+                   }
+                 });
   };
 }
 
