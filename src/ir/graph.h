@@ -30,6 +30,8 @@ struct Origin {
   std::vector<std::pair<int, int>> twins = {};
   /// The ids of the call's results, in the graph that was traced.
   std::vector<int> results = {};
+
+  bool is_gradient() const { return !twins.empty(); }
 };
 
 /// One result of a node.

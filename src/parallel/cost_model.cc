@@ -228,8 +228,8 @@ Problem with_memory_price(Problem problem, const Graph& graph, const Decisions& 
     const CallRule& call = decisions.calls()[index];
     for (const Value operand : call.operands()) {
       const int source = decisions.call_of(operand.node->inputs[0]);
-      const bool is_forward = source >= 0 && decisions.calls()[source].origin().twins.empty();
-      if (!call.origin().twins.empty() && is_forward && uses[operand] > 0) add(operand, 1);
+      const bool is_forward = source >= 0 && !decisions.calls()[source].origin().is_gradient();
+      if (call.origin().is_gradient() && is_forward && uses[operand] > 0) add(operand, 1);
     }
     if (!decisions.leads(index)) continue;
     for (const Values* values : {&call.operands(), &call.results()}) {

@@ -86,7 +86,7 @@ Decisions::Decisions(const Graph& graph, const Settings& settings)
 }
 
 Decisions::Role Decisions::role_of(const CallRule& call) const {
-  if (!call.origin().twins.empty()) return Role::gradient;
+  if (call.origin().is_gradient()) return Role::gradient;
   if (call.origin().strategy) return Role::leader;
   bool reads_data = false;
   for (const Value operand : call.operands()) {

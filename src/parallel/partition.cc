@@ -84,7 +84,7 @@ class Partitioner {
     program_.origin = node.origin;
     if (node.as<Enter>() != nullptr) {
       const Value source = node.inputs[0];
-      const bool is_apart = !node.origin->twins.empty() && gathered_twice_.contains(source.id());
+      const bool is_apart = node.origin->is_gradient() && gathered_twice_.contains(source.id());
       parts_[node.result()] = delivered(source, plan_.placements[node.result()], is_apart);
     } else {
       compute_on_tiles(node);

@@ -33,6 +33,12 @@ struct Pointwise final : Primitive {
   Gradient gradient(const Node& node, size_t input, const Flow& flow) const override;
 };
 
+/// Whether `x` is the result of `op`.
+inline bool is_op(Value x, Op op) {
+  const auto* operation = x.node->as<Pointwise>();
+  return operation != nullptr && operation->op == op;
+}
+
 /// The rule of any primitive whose inputs broadcast to its result.
 FactorRule broadcast_factors(const Node& node);
 

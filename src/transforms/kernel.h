@@ -111,6 +111,8 @@ struct Capabilities {
   bool tiles = false;
   /// Cheap values are computed again, rather than kept for a long time.
   bool recomputes = false;
+  /// The entries that nothing reads are left out, and so are the zeros of their gradients.
+  bool narrows = false;
   /// It has a library for the routines that have definitions; otherwise those replace them.
   bool library = false;
   /// Gives a better way to the one result of a routine, from its `inputs` in a new graph, if there

@@ -40,24 +40,32 @@ std::string signature(const Node& node, const std::vector<int>& inputs) {
   return key;
 }
 
-std::unique_ptr<Graph> merge_repeats(const Graph& graph) {
-  const bool may_repeat = std::ranges::count_if(graph.nodes(), is_costly) > 1;
-  ValueMap<int> numbers(graph);
-  for (const Value input : graph.inputs()) numbers[input] = input.id();
-  std::unordered_map<std::string, std::pair<int, Values>> firsts;
-
-  return rewritten(graph, [&](Graph& result, const Node& node, const Values& inputs) {
-    if (node.as<Barrier>() != nullptr) {
-      numbers[node.result()] = node.first_id;
-      return inputs;
+ValueMap<Value> find_firsts(const Graph& graph) {
+  const ValueMap<int> uses = count_uses(graph);
+  ValueMap<Value> firsts(graph);
+  std::unordered_map<std::string, const Node*> seen;
+  for (const Node& node : graph.nodes()) {
+    const Node* first = &node;
+    if (node.as<Input>() == nullptr && node.as<Barrier>() == nullptr && is_used(node, uses)) {
+      std::vector<int> numbers;
+      for (const Value input : node.inputs) numbers.push_back(firsts[input].id());
+      first = seen.try_emplace(signature(node, numbers), &node).first->second;
     }
-    if (!may_repeat) return replicate(result, node, inputs);
-    const auto [entry, is_first] = firsts.try_emplace(signature(node, numbers[node.inputs]));
-    auto& [number, values] = entry->second;
-    if (is_first) number = node.first_id;
-    if (is_first || !is_costly(node)) values = replicate(result, node, inputs);
-    for (const Value value : node.results()) numbers[value] = number + value.index;
-    return values;
+    firsts.set(node, first->results());
+  }
+  return firsts;
+}
+
+std::unique_ptr<Graph> merge_repeats(const Graph& graph) {
+  std::optional<ValueMap<Value>> firsts;
+  if (std::ranges::count_if(graph.nodes(), is_costly) > 1) firsts = find_firsts(graph);
+  std::unordered_map<const Node*, Values> computed;
+  return rewritten(graph, [&](Graph& result, const Node& node, const Values& inputs) {
+    if (node.as<Barrier>() != nullptr) return inputs;
+    if (!firsts || !is_costly(node)) return replicate(result, node, inputs);
+    const auto [entry, is_first] = computed.try_emplace((*firsts)[node.result()].node);
+    if (is_first) entry->second = replicate(result, node, inputs);
+    return entry->second;
   });
 }
 

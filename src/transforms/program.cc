@@ -23,7 +23,9 @@ Program schedule(const Graph& graph, const Arguments& arguments, Capabilities ca
 }  // namespace
 
 Program compile_program(const Graph& graph, Arguments arguments, Capabilities capabilities) {
-  const auto special = specialize(legalize(graph, capabilities), arguments.steady, capabilities);
+  auto legal = legalize(graph, capabilities);
+  if (capabilities.narrows) legal = narrow(skip_zeros(std::move(legal)));
+  const auto special = specialize(std::move(legal), arguments.steady, capabilities);
   auto merged = absorb_pointwise(merge_repeats(*special), capabilities);
   if (capabilities.recomputes) merged = recompute_cheap(std::move(merged));
   const auto [first, rest] = hoist_steady(std::move(merged), arguments.steady);

@@ -89,6 +89,12 @@ Program compile_program(const Graph& graph, Arguments arguments, Capabilities ca
 /// Leaves only what a back end with these capabilities runs.
 std::unique_ptr<Graph> legalize(const Graph& graph, Capabilities capabilities);
 
+/// Computes a gradient only where it comes from a slice's, and so may be other than zero.
+std::unique_ptr<Graph> skip_zeros(std::unique_ptr<Graph> graph);
+
+/// Computes only the part of a value that slices read of it, or of what follows from it.
+std::unique_ptr<Graph> narrow(std::unique_ptr<Graph> graph);
+
 /// Lets the back end replace routines by better ways to their results.
 std::unique_ptr<Graph> specialize(std::unique_ptr<Graph> graph, const std::vector<bool>& steady,
                                   Capabilities capabilities);

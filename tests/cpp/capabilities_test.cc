@@ -52,7 +52,8 @@ class RandomGraph {
     images_.push_back(input(shape));
     for (int i = 0; i < 10; ++i) images_.push_back(next(one_of(images_)));
     for (const Value image : images_) {
-      if (below(4) == 0 || image == images_.back()) graph.outputs.push_back(image);
+      if (below(4) != 0 && image != images_.back()) continue;
+      graph.outputs.push_back(seed % 2 == 0 ? image : part_of(image));
     }
     // An update of each expiring input, as an optimizer makes.
     for (size_t i = 0; i < graph.inputs().size(); ++i) {
@@ -91,6 +92,11 @@ class RandomGraph {
     Shape shape = x.shape();
     for (int64_t& extent : shape) extent = below(3) == 0 ? 1 : extent;
     return input(shape);
+  }
+
+  Value part_of(Value x) {
+    const int64_t axis = below(4);
+    return slice(x, Window::along(x.shape(), axis, below(x.shape()[axis]), 1));
   }
 
   Value convolved(Value x) {
@@ -187,6 +193,7 @@ TEST(Capabilities, NoneChangesTheResultsOfRandomGraphs) {
     check("no arena", without(&Capabilities::arena), random.arguments);
     check("no tiles", without(&Capabilities::tiles), random.arguments);
     check("nothing recomputed", without(&Capabilities::recomputes), random.arguments);
+    check("nothing narrowed", without(&Capabilities::narrows), random.arguments);
     check("no library", without(&Capabilities::library), random.arguments);
     check("not specialized", without(&Capabilities::specialize), random.arguments);
     check("nothing absorbed", without(&Capabilities::absorb), random.arguments);

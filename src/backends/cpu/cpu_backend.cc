@@ -36,6 +36,7 @@ class CpuBackend final : public Backend {
             .arena = !is_sanitized,
             .tiles = true,
             .recomputes = true,
+            .narrows = true,
             .library = true,
             .specialize = specialize,
             .absorb = absorb};

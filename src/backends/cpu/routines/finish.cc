@@ -19,8 +19,7 @@ std::optional<Value> per_channel(Value x, Value result, int64_t axis) {
 }
 
 std::optional<float> literal(Value x) {
-  const auto* operation = x.node->as<Pointwise>();
-  if (operation == nullptr || operation->op != Op::cast) return std::nullopt;
+  if (!is_op(x, Op::cast)) return std::nullopt;
   const auto* number = x.node->inputs[0].node->as<Number>();
   if (number == nullptr || number->argument) return std::nullopt;
   const Scalar& value = number->value;

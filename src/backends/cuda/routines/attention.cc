@@ -26,11 +26,6 @@ bool is_same(Value a, Value b, int depth = 8) {
                             [&](Value x, Value y) { return is_same(x, y, depth - 1); });
 }
 
-bool is_op(Value x, Op op) {
-  const auto* operation = x.node->as<Pointwise>();
-  return operation != nullptr && operation->op == op;
-}
-
 Value uncast(Value x) {
   while (is_op(x, Op::cast) && dtypes::floats.has(x.dtype()) &&
          dtypes::floats.has(x.node->inputs[0].dtype())) {
