@@ -35,7 +35,6 @@ class Model(NamedTuple):
     shape: tuple[int, ...]
     targets: Targets = Targets()
     trains: bool = True
-    rounds: int = 5
 
     @property
     def has_images(self) -> bool:
@@ -55,14 +54,13 @@ class Model(NamedTuple):
 
 IMAGE = (3, 224, 224)
 MODELS = [
-    Model("LeNet-5 training, batch 32", networks.lenet, (32, 1, 32, 32), Targets(2.5), rounds=15),
+    Model("LeNet-5 training, batch 32", networks.lenet, (32, 1, 32, 32), Targets(2.5)),
     Model(
         "ResNet-50 inference, batch 1",
         networks.resnet50,
         (1, *IMAGE),
         Targets(1, pytorch=1.5),
         trains=False,
-        rounds=15,
     ),
     Model("ResNet-50 training, batch 8", networks.resnet50, (8, *IMAGE), Targets(1.3, memory=0.75)),
     Model("MobileNetV2 training, batch 16", networks.mobilenet_v2, (16, *IMAGE), Targets(1.5)),

@@ -87,9 +87,9 @@ def time_row(model: Model, options: argparse.Namespace) -> None:
         error = abs(np.subtract(other.said["result"], ours["result"])).max()
         if error > np.abs(ours["result"]).max() * (0.03 if kit == "float16" else 1e-3):
             sys.exit(f"Porcini and {kit} disagree on {model.name}.")
-    rounds = options.rounds or model.rounds
+    turns = {kit: each.turn for kit, each in field.items()}
     times: dict[str, float] = {}
-    for kit, seconds in in_turns({kit: each.turn for kit, each in field.items()}, rounds).items():
+    for kit, seconds in in_turns(turns, options.rounds).items():
         field[kit].close()
         column = kit.partition(",")[0]
         times[column] = min(seconds, times.get(column, seconds))
@@ -119,7 +119,7 @@ def main() -> None:
     parser.add_argument("--eager-peers", action="store_true", help="leave out those that compile")
     parser.add_argument("--without", action="append", default=[], choices=list(contender.KITS))
     parser.add_argument("--mindspore", metavar="PYTHON", help="one that has MindSpore itself")
-    parser.add_argument("--rounds", type=int)
+    parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("words", nargs="*", help="only the rows that hold every one")
     options = parser.parse_args()
 
