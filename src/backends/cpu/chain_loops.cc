@@ -22,8 +22,9 @@ namespace {
 constexpr int64_t widest = hn::MaxLanes(hn::ScalableTag<float>{});
 constexpr int64_t tile_size = chain_vectors * widest;
 
-/// The CPU does not foresee a walk down bands, so their memory is asked for this far ahead.
-constexpr int64_t ahead_bytes = 6 << 10;
+/// The CPU does not foresee a walk down bands, so their memory is asked for a band ahead, and this
+/// much more. Each link asks for one line of each stream: a burst would stall until it was served.
+constexpr int64_t ahead_bytes = 2 << 10;
 
 struct alignas(cache_line) Tile {
   std::array<float, tile_size> elements;
@@ -42,7 +43,7 @@ struct Stream {
 /// takes smaller ones. A tile's vectors lie along the row, or with `Down` one in each row.
 template <int64_t Size, bool Down>
 HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams,
-                                        std::span<const std::byte*> coming, float* spare,
+                                        std::span<const std::byte* const> coming, float* spare,
                                         int64_t column, int64_t columns) {
   constexpr int64_t lanes = Down ? Size / chain_vectors : std::min(Size, widest);
   constexpr int64_t count = Size / lanes;
@@ -61,12 +62,13 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
   const auto minimum = [](V a, V b) { return hn::IfThenElse(hn::Eq(b, b), hn::Min(b, a), b); };
 
   for (; column + width <= columns; column += width) {
-    for (const std::byte*& next : coming) {
-#pragma GCC unroll 8
-      for (size_t i = 0; i < Size * sizeof(float); i += cache_line)
-        __builtin_prefetch(next + i, 0, 2);
-      next += Size * sizeof(float);
-    }
+    int64_t fetched = column * chain_vectors * size_of(DType::f32);
+    const auto fetch = [&, last = fetched + Size * size_of(DType::f32)] {
+      if (!Down || fetched >= last) return false;
+      for (const std::byte* first : coming) __builtin_prefetch(first + fetched);
+      fetched += cache_line;
+      return true;
+    };
     std::array<V, count> held{};
     const auto beside = [&](int port, const auto& visit) {
       const int64_t step = Down ? streams[port].next_vector : lanes;
@@ -88,6 +90,7 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
     };
 
     for (const Link* link = links; link->code != Link::end; ++link) {
+      fetch();
       const int port = link->first;
       switch (link->code) {
         case Link::load: with(port, [](V, V y) { return y; }); break;
@@ -178,6 +181,7 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Link* links, const Stream* streams
         default: __builtin_unreachable();
       }
     }
+    while (fetch()) continue;
   }
   if constexpr (Down ? lanes > band_unit : Size > 1) {
     if (column < columns)
@@ -218,7 +222,7 @@ void run_chain(const Link* links, const Port* ports, size_t port_count, Block bl
         } else {
           streams[i].row = first;
           if (height > 1 && port.pitch.row == block.columns * size_of(DType::f32))
-            coming[fetched++] = first + ahead_bytes;
+            coming[fetched++] = first + height * port.pitch.row + ahead_bytes;
         }
       }
       run(links, streams.data(), {coming.data(), fetched}, spare, 0, block.columns);
