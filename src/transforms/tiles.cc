@@ -72,7 +72,10 @@ class Tiler {
     for (const Program::Step& step : steps) {
       for (const Program::Use use : step.uses()) ++uses_[use.slot];
     }
-    for (Program::Step& step : steps) place(std::move(step));
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const bool is_wanted = i + 1 < steps.size() && leads_back(steps[i], steps[i + 1]);
+      place(std::move(steps[i]), is_wanted);
+    }
     close();
   }
 
@@ -90,11 +93,22 @@ class Tiler {
     std::map<int, Traffic> deferred_traffic;
   };
 
-  void place(Program::Step step) {
+  /// Whether `next` reads both what `step` and what the open region write, as the gradient of
+  /// weights does with a recomputed activation.
+  bool leads_back(const Program::Step& step, const Program::Step& next) {
+    const std::vector<Program::Use> uses = next.uses();
+    const auto is_open = [&](Program::Use use) { return open_.traffic[use.slot].is_written; };
+    return step.is_kernel() && std::ranges::any_of(uses, is_open) &&
+           std::ranges::count(uses, step.uses().back().slot, &Program::Use::slot) > 0;
+  }
+
+  void place(Program::Step step, bool is_wanted) {
     std::vector<Cut> cuts = cuts_of(program_, step);
     std::erase_if(cuts, [&](const Cut& cut) { return cuts_expiring(cut); });
     if (!open_.members.empty()) {
-      const auto fit = std::ranges::find_if(cuts, [&](const Cut& cut) { return admits(cut); });
+      const auto fit = std::ranges::find_if(cuts, [&](const Cut& cut) {
+        return admits(cut, is_wanted && cut.extent == open_.members.back().cut.extent);
+      });
       if (fit != cuts.end()) return join(std::move(step), std::move(*fit));
       if (step.is_kernel() && step.kernel().bytes() < slack_bytes + open_.sizes.largest / 8)
         return move_aside(std::move(step));
@@ -113,8 +127,7 @@ class Tiler {
     });
   }
 
-  bool admits(const Cut& cut) {
-    bool is_connected = false;
+  bool admits(const Cut& cut, bool is_connected) {
     for (const Cut::Share& share : cut.shares) {
       const Traffic& traffic = open_.traffic[share.slot];
       const bool keeps_step = traffic.uses > 0 && traffic.is_piecewise && share.is_piecewise;
