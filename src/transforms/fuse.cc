@@ -41,6 +41,15 @@ class Traffic {
     return same_points ? std::optional(use.writer) : std::nullopt;
   }
 
+  /// The same for all that `step` loads, if that is one value and its own is read just once.
+  std::optional<int> only_source(int step) const {
+    const Kernel& kernel = program_.steps[step].kernel();
+    const std::vector<Program::Use> uses = program_.steps[step].uses();
+    if (uses.size() != 2 || slots_[uses.back().slot].reads != 1) return std::nullopt;
+    const auto load = std::ranges::find(kernel.instructions, Opcode::load, &Instruction::opcode);
+    return load == kernel.instructions.end() ? std::nullopt : source(kernel, *load);
+  }
+
   /// The routine whose result, as it left it, `read` loads.
   std::optional<int> routine_behind(const Instruction& read) const {
     if (read.opcode != Opcode::load) return std::nullopt;
@@ -84,13 +93,14 @@ std::vector<int> assign_levels(const Program& program, const Traffic& traffic) {
     }
   }
   // A reduction gains nothing by waiting: beside its producer it finds the values in registers, and
-  // just after a routine it finds them in the cache, and lets their memory go.
+  // just after a routine it finds them in the cache, and lets their memory go. It takes along a
+  // function that only it reads, such as a square.
   for (size_t step = 0; step < levels.size(); ++step) {
     if (!program.steps[step].is_kernel()) continue;
     const Kernel& kernel = program.steps[step].kernel();
     if (!write_of(kernel).reduces() || kernel.instructions.size() != 2) continue;
     if (const auto source = traffic.source(kernel, kernel.instructions[0])) {
-      levels[step] = levels[*source];
+      levels[step] = levels[*source] = levels[traffic.only_source(*source).value_or(*source)];
     } else if (const auto routine = traffic.routine_behind(kernel.instructions[0])) {
       levels[step] = levels[*routine] - 1;
     }

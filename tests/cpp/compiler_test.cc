@@ -44,6 +44,18 @@ TEST(Fusion, ReductionsAlongTwoAxesShareAKernelWhereTheBackEndCan) {
   EXPECT_EQ(count_of(apart, Opcode::store), 1);
 }
 
+TEST(Fusion, ASumOfSquaresThatIsWantedLaterJoinsThePlainSum) {
+  const Program program = program_for({matrix}, [](const Values& x) -> Values {
+    const Value y = x[0] - 1;
+    const Value total = reduce(Op::add, reduce(Op::add, y, {0}) + 1, {1});
+    return {reduce(Op::add, y * y, {0}) / total};
+  });
+  const auto is_large = [](const Program::Step& step) {
+    return element_count(step.kernel().domain) == element_count(matrix.shape);
+  };
+  EXPECT_EQ(std::ranges::count_if(program.steps, is_large), 1);
+}
+
 TEST(Fusion, PartsAreComputedInTheirPlacesInAConcatenation) {
   const Program program = program_for({matrix}, [](const Values& x) -> Values {
     return {concatenate({x[0] + 1, -x[0]}, 1)};
