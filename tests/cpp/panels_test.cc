@@ -33,7 +33,8 @@ void check(int64_t count, cpu::Block size, int64_t runs, int64_t run_length) {
       const auto find_run = [&, i](int64_t row, int64_t run) {
         return &a[(i * size.rows + row) * depth + run * run_length];
       };
-      return cpu::Product{size, run_length, runs, find_run, 1, panels.data(), &c[i * size.size()]};
+      return cpu::Product{size, run_length,    runs, find_run,
+                          1,    panels.data(), {},   &c[i * size.size()]};
     });
     EXPECT_TRUE(c == expected) << count << " of " << size.rows << " x " << depth << " x "
                                << size.columns << " on " << threads << " threads";

@@ -64,6 +64,16 @@ def test_a_product_whose_terms_are_a_power_of_two_apart(batch, turns):
     assert_near(eager(multiply, a, b), left @ right)
 
 
+@pytest.mark.parametrize("batch", [(), (3,)])
+@pytest.mark.parametrize("depth", [0, 1, 7, 600])
+@pytest.mark.parametrize(("rows", "columns"), [(2, 16), (13, 80), (100, 24), (301, 320)])
+def test_a_product_whose_first_input_is_transposed(batch, depth, rows, columns):
+    multiply = (ops.BatchMatMul if batch else ops.MatMul)(transpose_a=True)
+    a, b = sample((*batch, depth, rows + 3)), sample((*batch, depth, columns + 5), seed=1)
+    got = compiled(lambda a, b: multiply(a[..., 3:], b[..., 5:]), a, b)
+    assert_same(got, a[..., 3:].swapaxes(-1, -2) @ b[..., 5:])
+
+
 def test_packed_filters_with_gaps_and_in_three_dimensions():
     x, weight = noise(2, 64, 5, 6, 7), Parameter(noise(9, 64, 2, 3, 3))
     convolve = ops.Conv3D(9, (2, 3, 3), pad_mode="pad", pad=2, stride=(1, 2, 1), dilation=(1, 1, 2))

@@ -34,8 +34,8 @@ Value in_panels(Value b) {
                 {b});
 }
 
-Runner multiplier(const RoutineCall& call, int64_t columns) {
-  return [a = call.inputs[0], b = call.inputs[1], columns](Addresses at) {
+Runner multiplier(const RoutineCall& call, int64_t columns, std::optional<int64_t> b_pitch = {}) {
+  return [=, a = call.inputs[0], b = call.inputs[1]](Addresses at) {
     const Block size{matrix_size(a.type.shape).rows, columns};
     multiply_all(a.matrix_count(), [&](int64_t i) {
       const auto row_at = [first = at.at<float>(0) + a.matrix_offset(i),
@@ -47,6 +47,7 @@ Runner multiplier(const RoutineCall& call, int64_t columns) {
                      .a = row_at,
                      .a_step = matrix_pitch(a).column,
                      .b = at.at<float>(1) + b.matrix_offset(i),
+                     .b_pitch = b_pitch,
                      .c = at.result() + i * size.size(),
                      .finish = at.finish};
     });
@@ -94,6 +95,19 @@ Value multiplied(Value a, Value weights, const Shape& shape, const Dims& order) 
 }
 
 }  // namespace
+
+Runner transposed_matmul_runner(const RoutineCall& call) {
+  // Terms that lie further apart crowd into a few sets of the cache.
+  constexpr int64_t most_pitch = 512;
+  const Pitch a = matrix_pitch(call.inputs[0]);
+  const Pitch b = matrix_pitch(call.inputs[1]);
+  const Operand& c = call.results[0];
+  const int64_t columns = c.type.shape.back();
+  const bool suits = a.row == 1 && a.column > 1 && b.column == 1 && b.row >= columns &&
+                     std::max(a.column, b.row) <= most_pitch && columns % panel_lanes() == 0 &&
+                     c.strides == row_major_strides(c.type.shape);
+  return suits ? multiplier(call, columns, b.row) : Runner();
+}
 
 Value packed_matmul(Value a, Value weights) {
   Shape shape = a.shape();

@@ -21,6 +21,7 @@ struct PanelTile {
   std::array<const float*, strip_rows> a{};
   int64_t a_step;
   const float* b = nullptr;
+  int64_t b_step;
   int64_t depth;
   /// What is fetched for a later tile, `ahead_step` elements with each term.
   const float* ahead = nullptr;
@@ -85,10 +86,10 @@ HWY_FLATTEN void multiply_tile(const PanelTile& tile) {
   if (tile.finish != nullptr && tile.finish->addend != nullptr)
     fetch(tile.finish->addend + tile.offset);
   const float* ahead = tile.ahead;
-  const float* const end = tile.b + tile.depth * panel_vectors * lanes;
+  const float* const end = tile.b + tile.depth * tile.b_step;
   int64_t at = 0;
 #pragma GCC unroll 4
-  for (const float* b = tile.b; b != end; b += panel_vectors * lanes, at += tile.a_step) {
+  for (const float* b = tile.b; b != end; b += tile.b_step, at += tile.a_step) {
     __builtin_prefetch(std::exchange(ahead, ahead + tile.ahead_step), 0, 2);
     each([&](int64_t i, int64_t row, int64_t column) HWY_ATTR {
       sums[i] = hn::MulAdd(hn::Set(d, tile.a[row][at]), hn::LoadU(d, b + column), sums[i]);
@@ -172,12 +173,14 @@ int64_t multiply_block(const Product& product, IndexRange rows, IndexRange colum
   const int64_t in_run = k % product.run_length;
   const int64_t left = product.run_length - in_run;
   PanelTile tile{.a_step = product.a_step,
+                 .b_step = product.b_pitch.value_or(width),
                  .depth = ceil_div(left, ceil_div(left, b_block.rows)),
                  .ahead_step = ceil_div(width, ceil_div(rows.end - rows.begin, strip_rows)),
                  .c_pitch = product.size.columns,
                  .adds = k > 0};
   if (k + tile.depth == depth) tile.finish = &product.finish;
-  // Weights come from far, so each strip fetches its share of the next block.
+  if (product.b_pitch) tile.ahead_step = 0;
+  // Packed weights come from far, so each strip fetches its share of the next block.
   int64_t ahead = k + tile.depth < depth ? tile.depth * width
                                          : (columns.end - columns.begin) * depth - k * width;
   const int64_t farthest = ahead + (width - tile.ahead_step) * tile.depth;
@@ -187,8 +190,8 @@ int64_t multiply_block(const Product& product, IndexRange rows, IndexRange colum
       tile.a[i] = product.a(row + i, k / product.run_length) + in_run * product.a_step;
     for (int64_t column = columns.begin; column < columns.end; column += width) {
       const Block size{height, std::min(width, columns.end - column)};
-      tile.b = product.b + column * depth + k * width;
-      tile.ahead = tile.b + ahead;
+      tile.b = product.b + column * (product.b_pitch ? 1 : depth) + k * tile.b_step;
+      tile.ahead = product.b_pitch ? tile.b : tile.b + ahead;
       tile.column = column;
       tile.offset = row * tile.c_pitch + column;
       tile.c = product.c + tile.offset;
@@ -233,6 +236,7 @@ Block grid_for(Block size, int64_t parts) {
 
 }  // namespace
 
+int64_t panel_lanes() { return tile_loops().lanes; }
 int64_t panel_width() { return tile_loops().width; }
 
 void pack_panels(float* to, const float* from, Pitch pitch, Block size) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "backends/cpu/loops.h"
 #include "backends/cpu/routines/finish.h"
@@ -10,6 +11,8 @@
 
 namespace porcini::cpu {
 
+/// The elements of one vector.
+int64_t panel_lanes();
 /// In elements. The last panel is filled up with zeros.
 int64_t panel_width();
 void pack_panels(float* to, const float* from, Pitch pitch, Block size);
@@ -24,6 +27,8 @@ struct Product {
   /// From one element of a run to the next.
   int64_t a_step = 1;
   const float* b;
+  /// Of its rows, if `b` is not packed. They must then be whole vectors long.
+  std::optional<int64_t> b_pitch = {};
   /// It has no gaps.
   float* c;
   Finish finish = {};

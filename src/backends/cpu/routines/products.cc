@@ -104,7 +104,10 @@ std::optional<Value> specialize_product(const Node& node, const Values& inputs,
 }
 
 Runner products_runner(const RoutineCall& call) {
-  if (call.as<MatMul>() != nullptr) return onednn::matmul_runner(call);
+  if (call.as<MatMul>() != nullptr) {
+    const Runner own = transposed_matmul_runner(call);
+    return own ? own : onednn::matmul_runner(call);
+  }
   if (call.as<Convolution>() == nullptr) return {};
   const Runner thin = thin_runner(call);
   return thin ? thin : onednn::convolution_runner(call);
