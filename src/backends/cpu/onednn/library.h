@@ -33,6 +33,8 @@ class Operation {
 
  private:
   dnnl::primitive primitive_;
+  /// No other has it, but its copies.
+  std::string key_;
   std::vector<int> names_;
   std::vector<Layout> layouts_;
 };
